@@ -1,0 +1,1 @@
+"""The tensor-detector command."""

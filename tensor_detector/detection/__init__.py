@@ -1,0 +1,1 @@
+"""Ensembles of tensor classifiers, collapsed and applied by FFT."""

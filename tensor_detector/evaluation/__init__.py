@@ -1,0 +1,1 @@
+"""Accuracy measures, their pictures, and regression baselines."""

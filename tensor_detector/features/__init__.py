@@ -1,0 +1,1 @@
+"""Images to tensors and crops to vectors, with the networks' weights."""

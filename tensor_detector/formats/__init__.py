@@ -1,0 +1,1 @@
+"""Image encodings, annotation files, bags and videos."""

@@ -1,0 +1,1 @@
+"""Teaching and the way of a frame, shared by the nodes, the command line and replay."""

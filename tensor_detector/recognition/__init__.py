@@ -1,0 +1,1 @@
+"""Tracks, and ensembles of local subspaces over their views."""

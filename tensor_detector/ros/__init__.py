@@ -1,0 +1,1 @@
+"""Nodes and message conversion: the only code that imports rclpy."""
