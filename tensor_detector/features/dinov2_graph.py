@@ -1,0 +1,139 @@
+"""DINOv2-small (Oquab et al., 2023) as an ONNX graph, built from its published weights."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tensor_detector.features.weights import Weights, onnx_session
+
+if TYPE_CHECKING:
+    from onnx import ModelProto, NodeProto, TensorProto
+
+DINOV2_WEIGHTS = Weights(
+    repo="facebook/dinov2-small",
+    revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    file="model.safetensors",
+    sha256="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+)
+PATCH = 14
+CHANNELS = 384
+_LAYERS = 12
+_HEADS = 6
+_RGB_MEAN = np.array([0.485, 0.456, 0.406]) * 255
+_RGB_DEVIATION = np.array([0.229, 0.224, 0.225]) * 255
+_GRAPH_VERSION = 1  # names the cached graph: raise it with any change below
+
+
+class Dinov2:
+    """The network. `weights` names an offline folder."""
+
+    def __init__(self, threads: int = 1, weights: str | Path | None = None) -> None:
+        self._session = onnx_session(
+            DINOV2_WEIGHTS,
+            lambda tensors: _Builder(tensors).model(),
+            f"dinov2-v{_GRAPH_VERSION}",
+            threads,
+            weights,
+        )
+
+    def tokens(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The class token (384,) and the patch tokens (height / 14, width / 14, 384).
+
+        `image` is uint8 BGR, and both its sides are multiples of 14.
+        """
+        (tokens,) = self._session.run(None, {"image": np.ascontiguousarray(image[None])})
+        return tokens[0, 0], tokens[0, 1:].reshape(image.shape[0] // PATCH, -1, CHANNELS)
+
+
+class _Builder:
+    """Each method adds nodes, and returns the name of its result."""
+
+    def __init__(self, tensors: dict[str, np.ndarray]) -> None:
+        self._tensors = tensors
+        self._nodes: list[NodeProto] = []
+        self._constants: list[TensorProto] = []
+
+    def model(self) -> ModelProto:
+        from onnx import TensorProto, helper
+
+        tokens = self._embed("image")
+        for layer in range(_LAYERS):
+            tokens = self._block(tokens, f"encoder.layer.{layer}")
+        tokens = self._norm(tokens, "layernorm")
+        graph = helper.make_graph(
+            self._nodes,
+            "dinov2-small",
+            [helper.make_tensor_value_info("image", TensorProto.UINT8, [1, "height", "width", 3])],
+            [helper.make_tensor_value_info(tokens, TensorProto.FLOAT, [1, "tokens", CHANNELS])],
+            self._constants,
+        )
+        opsets = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=8)
+
+    def _embed(self, image: str) -> str:
+        from onnx import TensorProto
+
+        # The input's normalisation and BGR order are folded into the patch projection.
+        kernel, bias = self._affine("embeddings.patch_embeddings.projection")
+        kernel = kernel / _RGB_DEVIATION[:, None, None]
+        bias = bias - np.einsum("ocyx,c->o", kernel, _RGB_MEAN)
+        planes = self._node("Transpose", image, perm=[0, 3, 1, 2])
+        planes = self._node("Cast", planes, to=TensorProto.FLOAT)
+        patches = self._node("Conv", planes, kernel[:, ::-1], bias, strides=[PATCH, PATCH])
+
+        positions = self._tensors["embeddings.position_embeddings"]
+        side = round((positions.shape[1] - 1) ** 0.5)
+        grid = positions[0, 1:].T.reshape(1, CHANNELS, side, side)
+        shape = self._node("Shape", patches)
+        grid = self._node("Resize", grid, "", "", shape, mode="cubic", cubic_coeff_a=-0.75)
+        patches = self._node("Add", patches, grid)
+        patches = self._node("Reshape", patches, np.array([1, CHANNELS, -1], np.int64))
+        patches = self._node("Transpose", patches, perm=[0, 2, 1])
+        class_token = self._tensors["embeddings.cls_token"] + positions[:, :1]
+        return self._node("Concat", class_token, patches, axis=1)
+
+    def _block(self, tokens: str, name: str) -> str:
+        normed = self._norm(tokens, f"{name}.norm1")
+        heads = [
+            self._linear(normed, f"{name}.attention.attention.{part}")
+            for part in ("query", "key", "value")
+        ]
+        mixed = self._node("MultiHeadAttention", *heads, num_heads=_HEADS, domain="com.microsoft")
+        mixed = self._linear(mixed, f"{name}.attention.output.dense", f"{name}.layer_scale1")
+        tokens = self._node("Add", tokens, mixed)
+
+        hidden = self._linear(self._norm(tokens, f"{name}.norm2"), f"{name}.mlp.fc1")
+        hidden = self._node("Gelu", hidden, domain="com.microsoft")
+        hidden = self._linear(hidden, f"{name}.mlp.fc2", f"{name}.layer_scale2")
+        return self._node("Add", tokens, hidden)
+
+    def _linear(self, tokens: str, name: str, layer_scale: str | None = None) -> str:
+        weight, bias = self._affine(name)
+        scale = self._tensors[f"{layer_scale}.lambda1"] if layer_scale else 1
+        return self._node("Add", self._node("MatMul", tokens, weight.T * scale), bias * scale)
+
+    def _norm(self, tokens: str, name: str) -> str:
+        return self._node("LayerNormalization", tokens, *self._affine(name), epsilon=1e-6)
+
+    def _affine(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        return self._tensors[f"{name}.weight"], self._tensors[f"{name}.bias"]
+
+    def _node(self, operator: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
+        from onnx import helper
+
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        output = f"{operator}_{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operator, names, [output], **attributes))
+        return output
+
+    def _constant(self, value: np.ndarray) -> str:
+        from onnx import numpy_helper
+
+        if value.dtype == np.float64:
+            value = value.astype(np.float32)
+        name = f"constant_{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(value, name))
+        return name
