@@ -24,17 +24,24 @@ _LAYERS = 12
 _HEADS = 6
 _RGB_MEAN = np.array([0.485, 0.456, 0.406]) * 255
 _RGB_DEVIATION = np.array([0.229, 0.224, 0.225]) * 255
+# Not 127: without VNNI, x86 adds pairs of products in 16 bits, which full-range weights overflow.
+_WEIGHT_LEVELS = 63
 _GRAPH_VERSION = 1  # names the cached graph: raise it with any change below
 
 
 class Dinov2:
-    """The network. `weights` names an offline folder."""
+    """The network. `weights` names an offline folder.
 
-    def __init__(self, threads: int = 1, weights: str | Path | None = None) -> None:
+    `eight_bit` multiplies in integers, at about twice the speed and a cosine of .99 to the exact.
+    """
+
+    def __init__(
+        self, threads: int = 1, weights: str | Path | None = None, eight_bit: bool = False
+    ) -> None:
         self._session = onnx_session(
             DINOV2_WEIGHTS,
-            lambda tensors: _Builder(tensors).model(),
-            f"dinov2-v{_GRAPH_VERSION}",
+            lambda tensors: _Builder(tensors, eight_bit).model(),
+            f"dinov2-{'int8' if eight_bit else 'float32'}-v{_GRAPH_VERSION}",
             threads,
             weights,
         )
@@ -51,8 +58,9 @@ class Dinov2:
 class _Builder:
     """Each method adds nodes, and returns the name of its result."""
 
-    def __init__(self, tensors: dict[str, np.ndarray]) -> None:
+    def __init__(self, tensors: dict[str, np.ndarray], eight_bit: bool) -> None:
         self._tensors = tensors
+        self._eight_bit = eight_bit
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
 
@@ -113,7 +121,14 @@ class _Builder:
     def _linear(self, tokens: str, name: str, layer_scale: str | None = None) -> str:
         weight, bias = self._affine(name)
         scale = self._tensors[f"{layer_scale}.lambda1"] if layer_scale else 1
-        return self._node("Add", self._node("MatMul", tokens, weight.T * scale), bias * scale)
+        weight, bias = weight.T * scale, bias * scale
+        if not self._eight_bit:
+            return self._node("Add", self._node("MatMul", tokens, weight), bias)
+        steps = np.abs(weight).max(axis=0) / _WEIGHT_LEVELS
+        levels = np.round(weight / steps).astype(np.int8)
+        return self._node(
+            "DynamicQuantizeMatMul", tokens, levels, steps, "", bias, domain="com.microsoft"
+        )
 
     def _norm(self, tokens: str, name: str) -> str:
         return self._node("LayerNormalization", tokens, *self._affine(name), epsilon=1e-6)
