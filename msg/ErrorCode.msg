@@ -1,0 +1,19 @@
+# The values of error_code in every reply. Except with CONFLICT, a failed request changes nothing.
+uint8 SUCCESS = 0
+uint8 BAD_NAME = 1        # empty, or not text
+uint8 BAD_IMAGE = 2       # cannot be decoded
+uint8 BAD_BOX = 3         # missing, too small, outside the frame, blank or not a number
+uint8 NO_FRAME = 4        # the stamp or track is not in the frame history
+uint8 UNKNOWN_OBJECT = 5  # no such object or context; the message suggests the nearest
+uint8 NAME_TAKEN = 6
+uint8 NOTHING_TO_DO = 7   # nothing to undo, or nothing taught yet
+uint8 LIMIT_EXCEEDED = 8
+uint8 STORE_FAILED = 9    # the store could not be read or written
+uint8 NO_WEIGHTS = 10     # a network's weights could not be had
+uint8 BAD_FILE = 11
+uint8 BAD_SETTING = 12
+uint8 CONFLICT = 13       # the correction is kept, but it and the earlier samples do not all hold
+uint8 CANCELLED = 14
+uint8 BUSY = 15           # too many requests wait, or the node is not there
+uint8 NOT_SEEN = 16       # known, but never seen
+uint8 INTERNAL = 17
