@@ -1,0 +1,37 @@
+# Each target does its own set-up, in .work/. See tools/within.
+
+ROS := tools/within ros
+BENCHMARKS ?= $(basename $(notdir $(shell grep -l '^if __name__' benchmarks/*.py)))
+
+.PHONY: demo build lint test test-browser test-jazzy-libraries bench clean
+
+# make demo INPUT=video.mp4 runs on a video or webcam in place of the simulated camera.
+demo:
+	$(ROS) python -m demo.run $(if $(INPUT),"$$INPUT")
+
+build:
+	$(ROS)
+
+lint:
+	$(ROS) ruff check
+	$(ROS) ruff format --check
+	$(ROS) python -m mypy
+
+test: lint
+	$(ROS) python -m pytest --ignore=test/browser
+
+test-browser:
+	$(ROS) python -m pytest test/browser
+
+test-jazzy-libraries:
+	env -u TENSOR_DETECTOR_DATA tools/within jazzy-libraries python -m pytest \
+		--ignore=test/browser --ignore=test/packaging --ignore=test/ros
+
+# make bench BENCHMARKS="pointing following" runs only those.
+bench:
+	status=0; for name in $(BENCHMARKS); do \
+		tools/within bench python -m benchmarks.$$name || status=1; \
+	done; exit $$status
+
+clean:
+	rm -rf .work
