@@ -1,0 +1,75 @@
+"""COCO JSON: many images in one file."""
+
+from pathlib import Path
+from typing import Any
+
+from tensor_detector.boxes import Box
+from tensor_detector.formats.annotations.entries import (
+    Entry,
+    Label,
+    bounds,
+    expecting,
+    number,
+    stated_size,
+)
+from tensor_detector.formats.files import bad_file, naming
+
+
+def is_coco(document: Any) -> bool:
+    return isinstance(document, dict) and "images" in document
+
+
+def read_coco(path: Path, document: Any) -> list[Entry]:
+    with expecting("COCO"):
+        names = _by_id(document["categories"], "categories")
+        entries = {
+            key: Entry(
+                path,
+                [str(image["file_name"])],
+                size=stated_size(image.get("width"), image.get("height")),
+                context=None if image.get("context") is None else str(image["context"]),
+            )
+            for key, image in _by_id(document["images"], "images").items()
+        }
+        for position, annotation in enumerate(document["annotations"], start=1):
+            with naming(f"annotation {annotation.get('id', position)}"):
+                entry = _listed(entries, annotation["image_id"], "image")
+                name = _listed(names, annotation["category_id"], "category")["name"]
+                crowd = any(number(annotation.get(flag) or 0) for flag in ("iscrowd", "ignore"))
+                entry.labels.append(Label(str(name or ""), _box(annotation), crowd))
+    return list(entries.values())
+
+
+def _key(identifier: Any) -> str:
+    """1, 1.0 and "1" are one id: scripts that write COCO mix them."""
+    return str(identifier).removesuffix(".0")
+
+
+def _by_id(items: list[Any], kind: str) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for item in items:
+        if found.setdefault(_key(item["id"]), item) != item:
+            raise bad_file(f"Two {kind} have the id {item['id']}.")
+    return found
+
+
+def _listed(items: dict[str, Any], identifier: Any, kind: str) -> Any:
+    if _key(identifier) not in items:
+        raise bad_file(f"No {kind} has the id {identifier}.")
+    return items[_key(identifier)]
+
+
+def _box(annotation: dict[str, Any]) -> Box | None:
+    if values := annotation.get("bbox"):
+        if not isinstance(values, list) or len(values) != 4:
+            raise bad_file("Its bbox must be four numbers: x, y, width and height.")
+        box = Box(*map(number, values))
+        if box.width < 0 or box.height < 0:
+            raise bad_file("Its bbox has a negative width or height.")
+        return box
+    polygons = annotation.get("segmentation")
+    if polygons and isinstance(polygons, list):
+        return bounds([value for polygon in polygons for value in polygon])
+    if annotation.get("keypoints"):
+        return None
+    raise bad_file("It has neither a bbox nor a polygon.")

@@ -1,0 +1,46 @@
+"""Listing folders, and turning the system's errors into sentences that name the file."""
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tensor_detector.errors import ErrorCode, UserError
+
+
+def bad_file(sentence: str) -> UserError:
+    return UserError(ErrorCode.BAD_FILE, sentence)
+
+
+@contextmanager
+def naming(place: object, verb: str = "read") -> Iterator[None]:
+    """Errors raised inside say which file, or which part of one, they are about."""
+    try:
+        yield
+    except UserError as error:
+        cause = error.sentence[0].lower() + error.sentence[1:]
+        raise UserError(error.code, f"{place}: {cause}") from None
+    except OSError as error:
+        raise bad_file(
+            f"Cannot {verb} {place}: {(error.strerror or str(error)).lower()}."
+        ) from None
+
+
+def natural_key(path: Path) -> tuple[list[str | int], str]:
+    """Sorts frame2 before frame10."""
+    parts = re.split(r"(\d+)", str(path).casefold())
+    return [int(part) if part.isdecimal() else part for part in parts], str(path)
+
+
+def list_files(folder: Path, suffixes: Collection[str], *, deep: bool = False) -> list[Path]:
+    """The visible files with one of these lower-case suffixes, in natural order."""
+    with naming(folder):
+        entries = [entry for entry in folder.iterdir() if not entry.name.startswith(".")]
+    files = []
+    for entry in sorted(entries, key=natural_key):
+        if not entry.is_dir():
+            if entry.suffix.lower() in suffixes:
+                files.append(entry)
+        elif deep:
+            files += list_files(entry, suffixes, deep=True)
+    return files
