@@ -92,7 +92,7 @@ class HeadCamera:
 
     def _view(self, time: float) -> np.ndarray:
         """The 2×3 map from the scene to the frame. The periods differ, so views seldom repeat."""
-        gaze = np.array(CENTRE) + (70 * self._wave(0, 3.7, time), 55 * self._wave(1, 2.9, time))
+        gaze = np.add(CENTRE, (70 * self._wave(0, 3.7, time), 55 * self._wave(1, 2.9, time)))
         gaze[0] += self._glance(time)
         zoom = self._magnification * 1.28 ** self._wave(2, 5.3, time)
         view = cv2.getRotationMatrix2D(tuple(gaze), 14 * self._wave(3, 4.7, time), zoom)
