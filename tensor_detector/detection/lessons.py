@@ -1,5 +1,6 @@
 """What the learner is given: samples, each with its place in the teaching history."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -17,3 +18,20 @@ class Lesson:
     load: Callable[[], Sample] = field(compare=False)
     correction: bool = False  # the ensemble must get this frame right
     consolidated: bool = False  # goes into the object's semantic ensemble, not into its expert
+
+
+def sample_digest(sample: Sample) -> str:
+    """Equal for samples of equal pixels and boxes."""
+    boxes = [[[*map(float, box)] for box in kind] for kind in (sample.boxes, sample.negatives)]
+    digest = hashlib.sha256(repr((sample.image.shape, boxes, bool(sample.partial))).encode())
+    digest.update(sample.image.tobytes())
+    return digest.hexdigest()
+
+
+def content_key(*parts: object) -> str:
+    """A cache key for something that is derived from `parts` alone."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+def content_seed(*parts: object) -> int:
+    return int(content_key(*parts), 16)

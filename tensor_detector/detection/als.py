@@ -1,0 +1,104 @@
+"""Tensor discriminants by alternating least squares (Bauckhage, Käster & Tsotsos, section 2.1)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+_TOLERANCE = 0.02  # ε of the paper's Fig. 2; further rounds no longer change any detection
+_MAX_ROUNDS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Discriminant:
+    """W = Σ u ⊗ v ⊗ w (eq. 3), with one row of each factor a term, and a constant.
+
+    The constant holds the mean shift −⟨X̂, W⟩ of eq. 8, so samples need no centring.
+    """
+
+    u: np.ndarray  # (R, rows)
+    v: np.ndarray  # (R, columns)
+    w: np.ndarray  # (R, channels)
+    bias: float
+
+    @property
+    def spatial(self) -> np.ndarray:
+        """u ⊗ v of each term: (R, rows, columns)."""
+        return self.u[:, :, None] * self.v[:, None, :]
+
+    @property
+    def tensor(self) -> np.ndarray:
+        return np.tensordot(self.spatial, self.w, (0, 0))
+
+    def respond(self, samples: np.ndarray) -> np.ndarray:
+        """⟨X − X̂, W⟩ (eqs. 1 and 8) for (N, rows, columns, channels) samples."""
+        return samples.reshape(len(samples), -1) @ self.tensor.ravel() + self.bias
+
+
+def fit_discriminant(
+    samples: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    rank: int,
+    ridge: float,
+    orthogonal: bool = False,
+    rounds: int = _MAX_ROUNDS,
+) -> Discriminant:
+    """Minimise the weighted error of eq. 2, plus `ridge` ‖term‖², one rank-1 term at a time.
+
+    Each term is fitted to what the earlier ones leave over. `orthogonal` makes the terms
+    completely orthogonal, as in the paper's Fig. 2, which caps the rank at the shortest mode.
+    """
+    count, rows, columns, channels = samples.shape
+    if orthogonal:
+        rank = min(rank, rows, columns, channels)
+    weights = (weights / weights.sum()).astype(np.float32)
+    bias = float(weights @ targets)
+    residual = (targets - bias).astype(np.float32)
+    us, vs, ws = (np.zeros((rank, size), np.float32) for size in (rows, columns, channels))
+
+    def solve(contracted: np.ndarray, earlier: np.ndarray) -> np.ndarray:
+        """Eq. 5, for the one factor that is free."""
+        centred = contracted - weights @ contracted
+        if orthogonal:
+            centred -= centred @ earlier.T @ earlier
+        weighted = centred.T * weights
+        gram = (weighted @ centred).astype(float) + ridge * np.eye(centred.shape[1])
+        factor = np.linalg.solve(gram, weighted @ residual).astype(np.float32)
+        return factor - earlier @ factor @ earlier if orthogonal else factor
+
+    for term in range(rank):
+        unit_ws = _unit(ws[:term])
+        # In place of the paper's random start: the best rank-1 direction of the gradient.
+        gradient = ((weights * residual) @ samples.reshape(count, -1)).reshape(-1, channels)
+        if orthogonal:
+            gradient -= gradient @ unit_ws.T @ unit_ws
+        w = _leading_direction(gradient)
+        v = _leading_direction((gradient @ w).reshape(rows, columns))
+        u = np.zeros(rows, np.float32)
+        for _ in range(rounds):
+            matrices = (samples.reshape(-1, channels) @ _unit(w)).reshape(count, rows, columns)
+            previous, u = (
+                u,
+                _unit(solve((matrices.reshape(-1, columns) @ v).reshape(count, rows), us[:term])),
+            )
+            v = _unit(solve(u @ matrices, vs[:term]))
+            vectors = np.outer(u, v).ravel() @ samples.reshape(count, -1, channels)  # eq. 4
+            w = solve(vectors, unit_ws)
+            if np.linalg.norm(u - previous) <= _TOLERANCE:
+                break
+        us[term], vs[term], ws[term] = u, v, w
+        responses = vectors @ w
+        shift = float(weights @ responses)
+        residual -= responses - shift
+        bias -= shift
+    return Discriminant(us, vs, ws, bias)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + np.float32(1e-20))
+
+
+def _leading_direction(matrix: np.ndarray) -> np.ndarray:
+    return np.linalg.svd(matrix, full_matrices=False)[2][0]

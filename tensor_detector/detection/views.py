@@ -1,0 +1,105 @@
+"""Feature maps with boxes on them: all that learning sees of a sample."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tensor_detector.boxes import Box, Sample
+from tensor_detector.detection.clutter import CLUTTER_PICTURES, clutter
+from tensor_detector.detection.lessons import Lesson, content_seed
+from tensor_detector.detection.mosaics import mosaic
+from tensor_detector.detection.windows import as_windows, best_iou, sizes
+from tensor_detector.features.grid import Grid
+from tensor_detector.features.maps import FeatureMap, Features
+
+_CACHE_BYTES = 160 * 2**20  # the frames and mosaics of about 25 samples
+_MISS, _HIT = 0.25, 0.85  # the target rises from −1 to +1 between these IoUs
+_SHRINK = 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """One pyramid level of a sample or of a mosaic. Its windows are in cells."""
+
+    map: FeatureMap
+    level: int
+    boxes: np.ndarray
+    negatives: np.ndarray
+    unsure: np.ndarray
+    partial: bool
+
+    def targets(self, windows: np.ndarray) -> np.ndarray:
+        """What a discriminant should answer for each window; NaN where the sample does not say."""
+        overlap = best_iou(windows, self.boxes)
+        targets = np.clip((overlap - _MISS) / (_HIT - _MISS), 0, 1) * 2 - 1
+        unknown = best_iou(windows, self.unsure) > np.maximum(overlap, _MISS)
+        if self.partial:
+            unknown |= (overlap < 0.1) & (best_iou(windows, self.negatives) < 0.3)
+        targets[unknown] = np.nan
+        return targets
+
+
+class Views:
+    """Makes views, and keeps the most recent ones."""
+
+    def __init__(self, features: Features) -> None:
+        self.features = features
+        self._cache: OrderedDict[Hashable, list[View]] = OrderedDict()
+
+    def of_frame(self, lesson: Lesson, grid: Grid) -> list[View]:
+        """One view for each pyramid level."""
+        key = lesson.digest, grid.levels
+        return self._cached(key, lambda: self._make(_clipped(lesson.load()), range(grid.levels)))
+
+    def of_mosaic(self, lesson: Lesson, grid: Grid, number: int) -> list[View]:
+        def make() -> list[View]:
+            sample = _clipped(lesson.load())
+            subjects = as_windows([*sample.boxes, *sample.negatives])
+            if not len(subjects):
+                return []
+            taught = sizes(subjects).min() * self.features.zoom(sample.image)
+            smallest = max(taught / _SHRINK, grid.smallest_size * self.features.stride * 1.15)
+            smallest = min(smallest, grid.native_size * self.features.stride * 0.6)
+            random = np.random.default_rng(content_seed(lesson.digest, number))
+            copies, unsure = mosaic(sample, self.features.working_size, smallest, random)
+            return self._make(copies, [0], unsure)
+
+        return self._cached((lesson.digest, grid, number), make)
+
+    def of_clutter(self) -> list[View]:
+        samples = [Sample(clutter(number), []) for number in range(CLUTTER_PICTURES)]
+        return [view for sample in samples for view in self._make(sample, [0])]
+
+    def _make(
+        self, sample: Sample, levels: Sequence[int], unsure: Sequence[Box] = ()
+    ) -> list[View]:
+        kinds = [as_windows(kind) for kind in (sample.boxes, sample.negatives, unsure)]
+        return [
+            View(cells, level, *map(cells.to_cells, kinds), partial=sample.partial)
+            for level, cells in self.features.pyramid(sample.image, levels).items()
+        ]
+
+    def _cached(self, key: Hashable, make: Callable[[], list[View]]) -> list[View]:
+        if key in self._cache:
+            self._cache.move_to_end(key)
+            return self._cache[key]
+        views = self._cache[key] = make()
+        while sum(map(_bytes, self._cache.values())) > _CACHE_BYTES:
+            self._cache.popitem(last=False)
+        return views
+
+
+def _clipped(sample: Sample) -> Sample:
+    return replace(
+        sample,
+        boxes=[box.inside(sample.image) for box in sample.boxes],
+        negatives=[box.inside(sample.image) for box in sample.negatives],
+    )
+
+
+def _bytes(views: list[View]) -> int:
+    return 1024 + sum(part.nbytes for view in views for part in view.map.parts)

@@ -1,0 +1,91 @@
+"""Windows, as rows of centre x, centre y, width and height, and the shapes that are searched."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from tensor_detector.boxes import Box
+from tensor_detector.detection.correlation import FilterBank
+from tensor_detector.features.grid import Grid, bin_weights
+from tensor_detector.features.maps import Features
+
+_NEAREST = 4.0  # objects are sought at up to this many times their largest taught size
+_FARTHEST = 4.0  # and down to this many times less than their smallest
+_ASPECT_STEP = 1.5  # a box between two aspects still has an IoU of .82 with each
+_ASPECT_MARGIN = 1.2
+_MAX_ASPECTS = 5
+
+
+def as_windows(boxes: Iterable[Box]) -> np.ndarray:
+    rows = [(x + width / 2, y + height / 2, width, height) for x, y, width, height in boxes]
+    return np.array(rows, float).reshape(-1, 4)
+
+
+def sizes(windows: np.ndarray) -> np.ndarray:
+    return np.sqrt(windows[:, -2] * windows[:, -1])
+
+
+def shared_areas(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(N, M): the area that each of N windows shares with each of M."""
+    a, b = first.T[:, :, None], second.T[:, None, :]
+    sides = np.minimum((a[2:] + b[2:]) / 2 - np.abs(a[:2] - b[:2]), np.minimum(a[2:], b[2:]))
+    np.maximum(sides, 0, out=sides)
+    return sides[0] * sides[1]
+
+
+def ious(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    shared = shared_areas(first, second)
+    return shared / ((first[:, 2] * first[:, 3])[:, None] + second[:, 2] * second[:, 3] - shared)
+
+
+def best_iou(windows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return ious(windows, others).max(axis=1, initial=0)
+
+
+def window_shapes(features: Features, grid: Grid, taught: np.ndarray) -> dict[int, np.ndarray]:
+    """By pyramid level, the (S, 2) widths and heights to search for, in that level's cells.
+
+    `taught` holds the widths and heights of the taught boxes, in cells of the first level.
+    """
+    step = features.level_ratio ** (1 / grid.sizes_a_level)
+    smallest = max(sizes(taught).min() / _FARTHEST, grid.smallest_size)
+    largest = max(sizes(taught).max() * _NEAREST, smallest)
+    last = min(
+        round(math.log(largest / grid.native_size, step)), grid.levels * grid.sizes_a_level - 1
+    )
+    first = min(round(math.log(smallest / grid.native_size, step)), last)
+    stretch = np.sqrt(_aspects(taught[:, 0] / taught[:, 1]))
+    by_level: dict[int, list[np.ndarray]] = {}
+    for index in range(first, last + 1):
+        level = max(index // grid.sizes_a_level, 0)
+        size = grid.native_size * step**index / features.level_ratio**level
+        by_level.setdefault(level, []).append(size * np.stack([stretch, 1 / stretch], axis=1))
+    return {level: np.concatenate(shapes) for level, shapes in by_level.items()}
+
+
+def filter_bank(
+    grid: Grid, spatial: np.ndarray, shapes: np.ndarray, map_shape: tuple[int, int]
+) -> FilterBank:
+    """Pooling is linear, so scoring all windows of one shape is one correlation."""
+    rows = _taps(grid.row_edges, shapes[:, 1], map_shape[0])
+    columns = _taps(grid.column_edges, shapes[:, 0], map_shape[1])
+    return FilterBank(spatial, rows, columns, map_shape)
+
+
+def windows_at(indices: np.ndarray, shapes: np.ndarray, map_shape: tuple[int, int]) -> np.ndarray:
+    """The windows, in cells, of flat indices into a bank's responses."""
+    shape, y, x = np.unravel_index(indices, (len(shapes), *map_shape))
+    return np.column_stack([x, y, shapes[shape]])
+
+
+def _aspects(taught: np.ndarray) -> np.ndarray:
+    low, high = taught.min() / _ASPECT_MARGIN, taught.max() * _ASPECT_MARGIN
+    return np.geomspace(low, high, min(round(math.log(high / low, _ASPECT_STEP)) + 1, _MAX_ASPECTS))
+
+
+def _taps(edges: tuple[float, ...], extents: np.ndarray, length: int) -> np.ndarray:
+    reach = min(math.ceil(extents.max() * edges[-1]), length - 1)
+    return bin_weights(edges, np.full(len(extents), reach), extents, 2 * reach + 1)

@@ -1,0 +1,168 @@
+"""Images as third-order tensors, and what every kind of features has in common."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import cv2
+import numpy as np
+
+from tensor_detector.features.grid import Grid
+
+# Raise it with any change, in features or learning, that makes stored models invalid.
+RECIPE_VERSION = 1
+_MAX_ZOOM = 3.0  # enlarging a thumbnail further adds only blur
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureMap:
+    """A (height, width, channels) tensor, kept in parts that each hold some of the channels.
+
+    A part of half the size stands for its linear interpolation, which is never computed in full.
+    Beyond its edges the tensor has its own mean. Cell (0, 0) is centred on the pixel `origin`.
+    """
+
+    parts: Sequence[np.ndarray]
+    step: tuple[float, float]  # pixels a cell, in x and y
+    origin: tuple[float, float]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        height, width, _ = self.parts[0].shape
+        return height, width
+
+    @cached_property
+    def mean(self) -> np.ndarray:
+        cells = [part.reshape(-1, part.shape[2]) for part in self.parts]
+        return np.concatenate([np.full(len(c), 1 / len(c), np.float32) @ c for c in cells])
+
+    def project(self, directions: np.ndarray) -> np.ndarray:
+        """(K, channels) directions to (K, height, width) planes, less their means."""
+        height, width = self.shape
+        sums: dict[tuple[int, ...], np.ndarray] = {}
+        for part, channels in self._with_channels():
+            planes = directions[:, channels] @ part.reshape(-1, part.shape[2]).T
+            if part.shape[:2] in sums:
+                sums[part.shape[:2]] += planes
+            else:
+                sums[part.shape[:2]] = planes
+        result = sums.pop(self.shape).reshape(-1, height, width)
+        for (rows, columns), planes in sums.items():
+            wide = planes.reshape(-1, columns) @ _doubling(width).T
+            result += _doubling(height) @ wide.reshape(-1, rows, width)
+        result -= (directions @ self.mean)[:, None, None]
+        return result
+
+    def pool(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Weights (N, a, height) and (N, b, width) to N tensors (N, a, b, channels)."""
+        inside = rows.sum(axis=2)[:, :, None] * columns.sum(axis=2)[:, None, :]
+        pooled = (1 - inside)[..., None] * self.mean
+        for part, channels in self._with_channels():
+            down, across = rows, columns
+            if part.shape[:2] != self.shape:
+                down, across = rows @ _doubling(self.shape[0]), columns @ _doubling(self.shape[1])
+            for index, (ys, xs) in enumerate(zip(_spans(down), _spans(across), strict=True)):
+                crop = part[ys, xs]
+                lines = down[index, :, ys] @ crop.reshape(len(crop), -1)
+                lines = lines.reshape(len(lines), *crop.shape[1:])
+                pooled[index, :, :, channels] += across[index, :, xs] @ lines
+        return pooled
+
+    def cells(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """The (N, channels) vectors nearest to N positions."""
+        shifts = [int(part.shape[:2] != self.shape) for part in self.parts]
+        return np.hstack(
+            [p[rows >> s, columns >> s] for p, s in zip(self.parts, shifts, strict=True)]
+        )
+
+    def to_cells(self, boxes: np.ndarray) -> np.ndarray:
+        """(N, 4) windows, as centre x, centre y, width and height, from pixels to cells."""
+        return (boxes - (*self.origin, 0, 0)) / (self.step * 2)
+
+    def to_pixels(self, windows: np.ndarray) -> np.ndarray:
+        return windows * (self.step * 2) + (*self.origin, 0, 0)
+
+    def _with_channels(self) -> Iterator[tuple[np.ndarray, slice]]:
+        start = 0
+        for part in self.parts:
+            yield part, slice(start, start + part.shape[2])
+            start += part.shape[2]
+
+
+class Features(ABC):
+    """Turns a frame into a pyramid of tensors. Frames of any size are first zoomed to one area."""
+
+    name: str
+    weights_hash: str
+    channels: int
+    stride: int  # working pixels a cell
+    cell_centre: float  # of the first cell, in working pixels
+    working_size: tuple[int, int]  # of a 4:3 frame
+    level_ratio: float  # between the sides of one pyramid level and the next
+
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
+
+    @property
+    def fingerprint(self) -> str:
+        """Models are valid only for the fingerprint that they were learnt with."""
+        return f"{self.name}-{self.weights_hash[:16]}-v{RECIPE_VERSION}"
+
+    @abstractmethod
+    def grid(self, width: float, height: float) -> Grid:
+        """The grid for an object whose first box has this size, in working pixels."""
+
+    @abstractmethod
+    def _parts(self, image: np.ndarray) -> list[np.ndarray]:
+        """The tensor of an image whose sides are multiples of the stride."""
+
+    def zoom(self, image: np.ndarray) -> float:
+        """Working pixels a source pixel."""
+        area = image.shape[0] * image.shape[1]
+        return min(math.sqrt(math.prod(self.working_size) / area), _MAX_ZOOM)
+
+    def pyramid(self, image: np.ndarray, levels: Sequence[int]) -> dict[int, FeatureMap]:
+        height, width = image.shape[:2]
+        zoom, maps = self.zoom(image), {}
+        for level in sorted(levels):
+            cells = zoom / self.level_ratio**level / self.stride
+            size = [max(round(side * cells), 1) * self.stride for side in (width, height)]
+            image = shrink(image, *size)
+            x, y = width / size[0], height / size[1]
+            maps[level] = FeatureMap(
+                self._parts(image),
+                (self.stride * x, self.stride * y),
+                (self.cell_centre * x, self.cell_centre * y),
+            )
+        return maps
+
+
+def shrink(image: np.ndarray, width: int, height: int) -> np.ndarray:
+    """Resize without aliasing. Exact halving is several times faster than INTER_AREA."""
+    while image.shape[1] >= 2 * width and image.shape[0] >= 2 * height:
+        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
+    return image if image.shape[:2] == (height, width) else cv2.resize(image, (width, height))
+
+
+def unit_cells(part: np.ndarray) -> np.ndarray:
+    """Scale each cell to unit length, in place."""
+    part /= np.sqrt(np.einsum("yxc,yxc->yx", part, part) + np.float32(1e-6))[..., None]
+    return part
+
+
+@lru_cache(maxsize=64)
+def _doubling(length: int) -> np.ndarray:
+    """Linear interpolation to `length` values from every second one."""
+    known = np.arange(0, length, 2)
+    columns = [np.interp(np.arange(length), known, unit) for unit in np.eye(len(known))]
+    return np.stack(columns, axis=1).astype(np.float32)
+
+
+def _spans(weights: np.ndarray) -> list[slice]:
+    used = weights.any(axis=1)
+    stops = used.shape[1] - used[:, ::-1].argmax(axis=1)
+    return list(map(slice, used.argmax(axis=1).tolist(), stops.tolist()))

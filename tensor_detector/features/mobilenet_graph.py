@@ -1,0 +1,134 @@
+"""MobileNetV3-small (Howard et al., 2019) as an ONNX graph, built from its published weights."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tensor_detector.features.weights import Weights
+
+if TYPE_CHECKING:
+    from onnx import ModelProto, NodeProto, TensorProto
+
+MOBILENET_WEIGHTS = Weights(
+    repo="timm/mobilenetv3_small_100.lamb_in1k",
+    revision="76b303ec28c466e9df37f4745dfb7aef20ab87ae",
+    file="model.safetensors",
+    sha256="46d2c063b18125884c48937afa4c49e18128869e52e8db96df48bf0a4d7ff697",
+)
+INPUT_MEAN = np.array([0.406, 0.456, 0.485], np.float32) * 255  # BGR
+INPUT_DEVIATION = np.array([0.225, 0.224, 0.229], np.float32) * 255
+LAST_LAYER = "blocks.5.0.conv"
+_BLOCKS = ("0.0", "1.0", "1.1", "2.0", "2.1", "2.2", "3.0", "3.1", "4.0", "4.1", "4.2")
+_STRIDED_BLOCKS = ("0.0", "1.0", "2.0", "4.0")
+_RELU_BLOCKS = ("0.0", "1.0", "1.1")
+_STRIDE_8_LAYERS = (
+    "blocks.1.0.conv_dw",
+    "blocks.1.1.conv_pw",
+    "blocks.1.1.conv_dw",
+    "blocks.2.0.conv_pw",
+)
+_NORM_EPSILON = 1e-5
+
+
+def mobilenet_graph(tensors: dict[str, np.ndarray], layers: Sequence[str]) -> ModelProto:
+    """From a normalised (1, 3, height, width) BGR image to the activations of `layers`.
+
+    They come channels last, and at a stride of 16 or more.
+    """
+    return _Builder(tensors).model(layers)
+
+
+class _Builder:
+    def __init__(self, tensors: dict[str, np.ndarray]) -> None:
+        self._tensors = {**tensors, "conv_stem.weight": tensors["conv_stem.weight"][:, ::-1]}
+        self._nodes: list[NodeProto] = []
+        self._constants: list[TensorProto] = []
+        self._activations: dict[str, str] = {}
+
+    def model(self, layers: Sequence[str]) -> ModelProto:
+        from onnx import TensorProto, helper
+
+        maps = self._layer("image", "conv_stem", "bn1", "HardSwish", stride=2)
+        for block in _BLOCKS:
+            maps = self._block(maps, block)
+        self._layer(maps, LAST_LAYER, "blocks.5.0.bn1", "HardSwish")
+        outputs = [self._output(layer) for layer in layers]
+        needed, nodes = set(outputs), []
+        for node in reversed(self._nodes):
+            if node.output[0] in needed:
+                needed.update(node.input)
+                nodes.append(node)
+        graph = helper.make_graph(
+            nodes[::-1],
+            "mobilenetv3-small",
+            [helper.make_tensor_value_info("image", TensorProto.FLOAT, [1, 3, "height", "width"])],
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
+            [constant for constant in self._constants if constant.name in needed],
+        )
+        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 14)], ir_version=8)
+
+    def _output(self, layer: str) -> str:
+        maps = self._activations[layer]
+        if layer in _STRIDE_8_LAYERS:
+            channels = len(self._tensors[f"{layer}.weight"])
+            blur = np.tile(np.outer([1, 2, 1], [1, 2, 1]) / 16, (channels, 1, 1, 1))
+            maps = self._node("Conv", maps, blur, group=channels, strides=[2, 2], pads=[1] * 4)
+        return self._node("Transpose", maps, perm=[0, 2, 3, 1])
+
+    def _block(self, maps: str, block: str) -> str:
+        name = f"blocks.{block}"
+        activation = "Relu" if block in _RELU_BLOCKS else "HardSwish"
+        stride = 2 if block in _STRIDED_BLOCKS else 1
+        if block == "0.0":  # the one block that does not expand
+            hidden = self._layer(maps, f"{name}.conv_dw", f"{name}.bn1", activation, stride)
+            return self._layer(self._excite(hidden, name), f"{name}.conv_pw", f"{name}.bn2")
+        hidden = self._layer(maps, f"{name}.conv_pw", f"{name}.bn1", activation)
+        hidden = self._layer(hidden, f"{name}.conv_dw", f"{name}.bn2", activation, stride)
+        hidden = self._layer(self._excite(hidden, name), f"{name}.conv_pwl", f"{name}.bn3")
+        return hidden if block.endswith(".0") else self._node("Add", hidden, maps)
+
+    def _excite(self, maps: str, name: str) -> str:
+        if f"{name}.se.conv_reduce.weight" not in self._tensors:
+            return maps
+        gate = self._node("GlobalAveragePool", maps)
+        gate = self._node("Relu", self._node("Conv", gate, *self._affine(f"{name}.se.conv_reduce")))
+        gate = self._node("Conv", gate, *self._affine(f"{name}.se.conv_expand"))
+        return self._node("Mul", maps, self._node("HardSigmoid", gate, alpha=1 / 6))
+
+    def _layer(self, maps: str, name: str, norm: str, activation: str = "", stride: int = 1) -> str:
+        """A convolution with its batch norm folded in."""
+        gain, shift = self._affine(norm)
+        gain = gain / np.sqrt(self._tensors[f"{norm}.running_var"] + _NORM_EPSILON)
+        kernel = self._tensors[f"{name}.weight"] * gain[:, None, None, None]
+        bias = shift - self._tensors[f"{norm}.running_mean"] * gain
+        maps = self._node(
+            "Conv",
+            maps,
+            kernel,
+            bias,
+            group=len(kernel) if name.endswith("_dw") else 1,
+            strides=[stride] * 2,
+            pads=[kernel.shape[2] // 2] * 4,
+        )
+        self._activations[name] = self._node(activation, maps) if activation else maps
+        return self._activations[name]
+
+    def _affine(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        return self._tensors[f"{name}.weight"], self._tensors[f"{name}.bias"]
+
+    def _node(self, operator: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
+        from onnx import helper, numpy_helper
+
+        names = []
+        for value in inputs:
+            if not isinstance(value, str):
+                name = f"constant_{len(self._constants)}"
+                self._constants.append(numpy_helper.from_array(value.astype(np.float32), name))
+                value = name
+            names.append(value)
+        output = f"{operator}_{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operator, names, [output], **attributes))
+        return output

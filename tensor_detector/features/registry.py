@@ -1,0 +1,34 @@
+"""The kinds of features that detection can run on, by name."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tensor_detector.errors import ErrorCode, UserError
+
+if TYPE_CHECKING:
+    from tensor_detector.features.maps import Features
+
+_CLASSES = {
+    "mobilenet": ("mobilenet", "MobilenetFeatures"),
+    "dinov2": ("dinov2_maps", "Dinov2Features"),
+    "rgb": ("rgb", "RgbFeatures"),
+}
+FEATURE_NAMES = tuple(_CLASSES)
+
+
+def load_features(
+    name: str = "mobilenet", threads: int = 1, weights: str | Path | None = None
+) -> Features:
+    """`weights` names a folder to take the network's weights from, in place of Hugging Face."""
+    if name not in _CLASSES:
+        raise UserError(
+            ErrorCode.BAD_SETTING,
+            f"There are no features called {name}: choose from {', '.join(FEATURE_NAMES)}.",
+        )
+    if threads < 1:
+        raise UserError(ErrorCode.BAD_SETTING, "The number of threads must be at least 1.")
+    module, kind = _CLASSES[name]
+    return getattr(import_module(f"{__package__}.{module}"), kind)(threads, weights)
