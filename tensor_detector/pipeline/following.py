@@ -1,0 +1,144 @@
+"""Following one object from its first box, and keeping the frames that are worth learning from."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from tensor_detector.boxes import Box, Point, Sample
+from tensor_detector.checks import check_box, check_image
+from tensor_detector.limits import MIN_BOX_SIDE
+from tensor_detector.pipeline.appearance import Appearance
+from tensor_detector.pipeline.keyframes import Keyframes
+from tensor_detector.pipeline.patches import Patch, unit
+
+# Evidence is (filter response, likeness to earlier views, share of the object's colours). It is
+# judged as a share of what this object usually gives: a rigid mug gives twice what a toy does.
+_TO_FOLLOW = np.array([0.4, 0.6, 0.5])
+_TO_FIND_AGAIN = np.array([0.55, 0.7, 0.7])  # after a gap or a jump, where look-alikes compete
+_TO_KEEP = np.array([0.7, 0.8, 0.8])
+_LEAST_USUAL = np.array([0.2, 0.55, 0.0])  # or a slow fade into the background would pass
+_FIRST_USUAL = np.array([0.4, 0.7, 1.0])  # of the first frame's evidence, which is about itself
+_USUAL_RATE, _VIEW_RATE = 0.1, 0.15
+_IN_PICTURE_TO_FOLLOW, _IN_PICTURE_TO_KEEP = 0.5, 0.9
+# For a search of the whole frame, it is shrunk until the object is about this many pixels wide.
+_THUMBNAIL_SIDE, _WIDEST_THUMBNAIL_FRAME = 12, 200
+
+
+@dataclass(frozen=True)
+class FollowerSettings:
+    max_samples: int = 12
+    patience: int = 25  # steps without the object before it is lost: a glance aside, at 15 Hz
+
+
+@dataclass(frozen=True, eq=False)
+class _Sighting:
+    patch: Patch
+    evidence: np.ndarray
+
+
+class Follower:
+    """Give `step` the later frames, in order; some may be skipped."""
+
+    def __init__(
+        self, image: np.ndarray, box: Box, settings: FollowerSettings | None = None
+    ) -> None:
+        check_image(image)
+        check_box(box, image)
+        self._settings = settings or FollowerSettings()
+        self._shape = image.shape
+        self._box = box.inside(image)
+        patch = Patch(image, self._box)
+        self._appearance = Appearance(patch)
+        self._keyframes = Keyframes(image, patch, self._settings.max_samples)
+        self._recent_view = patch.view
+        self._thumbnail = _thumbnail(image, self._box)
+        self._usual = _FIRST_USUAL * self._look(image, self._box).evidence
+        self._misses = 0
+
+    @property
+    def lost(self) -> bool:
+        """It has given up for good. The samples kept so far still hold."""
+        return self._misses > self._settings.patience
+
+    @property
+    def samples(self) -> list[Sample]:
+        """Sharp and mutually different frames with their boxes, in order, from the first."""
+        return self._keyframes.samples
+
+    def step(self, image: np.ndarray) -> Box | None:
+        """The object's box in this frame, or None if it is not seen."""
+        check_image(image)
+        if self.lost:
+            return None
+        if image.shape != self._shape:
+            self._box = self._box.scaled(image.shape[1] / self._shape[1])
+            self._shape = image.shape
+        sighting = self._find(image)
+        if sighting is None:
+            self._misses += 1
+            if self._misses == 1:
+                self._keyframes.doubt_latest()
+            return None
+
+        patch = Patch(image, self._appearance.stretched(sighting.patch))
+        self._box, visible = patch.box, patch.box.inside(image)
+        is_whole = visible.area >= _IN_PICTURE_TO_KEEP * patch.box.area
+        is_clear = is_whole and not self._misses and self._passes(sighting, _TO_KEEP)
+        if is_clear:
+            self._thumbnail = _thumbnail(image, visible)
+        self._keyframes.offer(image, patch, is_clear)
+        self._appearance.learn(patch)
+        self._recent_view = unit(self._recent_view + _VIEW_RATE * (patch.view - self._recent_view))
+        self._usual += _USUAL_RATE * (sighting.evidence - self._usual)
+        self._misses = 0
+        return visible
+
+    def _find(self, image: np.ndarray) -> _Sighting | None:
+        near = self._look(image, self._box)
+        if self._passes(near, _TO_KEEP):
+            return near
+        far = self._look(image, _search(image, self._thumbnail, self._box))
+        if self._passes(far, _TO_FIND_AGAIN) and far.evidence.prod() > near.evidence.prod():
+            return far
+        return near if self._passes(near, _TO_FIND_AGAIN if self._misses else _TO_FOLLOW) else None
+
+    def _look(self, image: np.ndarray, around: Box) -> _Sighting:
+        box, response = self._appearance.moved(Patch(image, around))
+        patch, visible = Patch(image, box), box.inside(image)
+        too_small = min(visible.width, visible.height) < MIN_BOX_SIDE * _IN_PICTURE_TO_FOLLOW
+        if too_small or visible.area < _IN_PICTURE_TO_FOLLOW * box.area:
+            return _Sighting(patch, np.zeros(3))
+        likeness = max(patch.view @ self._recent_view, self._keyframes.likeness(patch.view))
+        evidence = [response, likeness, self._appearance.colour_share(patch)]
+        return _Sighting(patch, np.maximum(evidence, 0))
+
+    def _passes(self, sighting: _Sighting, shares: np.ndarray) -> bool:
+        return bool((sighting.evidence >= shares * np.maximum(self._usual, _LEAST_USUAL)).all())
+
+
+def _shrunk(image: np.ndarray, width: float, height: float) -> np.ndarray:
+    # Sampled first, since averaging all pixels would cost more than the rest of the step.
+    size = max(round(width), 1), max(round(height), 1)
+    return cv2.resize(
+        cv2.resize(image, (4 * size[0], 4 * size[1])), size, interpolation=cv2.INTER_AREA
+    )
+
+
+def _thumbnail(image: np.ndarray, box: Box) -> np.ndarray:
+    return _shrunk(box.crop(image), 2 * _THUMBNAIL_SIDE, 2 * _THUMBNAIL_SIDE)
+
+
+def _search(image: np.ndarray, thumbnail: np.ndarray, box: Box) -> Box:
+    """The box, moved to where in the whole frame its thumbnail fits best."""
+    factor = min(
+        _THUMBNAIL_SIDE / math.sqrt(box.area), _WIDEST_THUMBNAIL_FRAME / max(image.shape[:2])
+    )
+    frame = _shrunk(image, image.shape[1] * factor, image.shape[0] * factor)
+    width, height = min(box.width, image.shape[1]), min(box.height, image.shape[0])
+    template = _shrunk(thumbnail, width * factor, height * factor)
+    x, y = cv2.minMaxLoc(cv2.matchTemplate(frame, template, cv2.TM_CCOEFF_NORMED))[3]
+    return Box.around(Point(x / factor + width / 2, y / factor + height / 2), box.width, box.height)

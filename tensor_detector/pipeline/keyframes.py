@@ -1,0 +1,87 @@
+"""A bounded set of sharp, mutually different frames of a followed object."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from tensor_detector.boxes import Sample
+from tensor_detector.limits import MIN_BOX_SIDE
+from tensor_detector.pipeline.patches import Patch
+
+
+def sharpness(crop):
+    grey = cv2.cvtColor(
+        cv2.resize(crop, (48, 48), interpolation=cv2.INTER_AREA), cv2.COLOR_BGR2GRAY
+    )
+    return cv2.meanStdDev(cv2.Laplacian(grey, cv2.CV_32F))[1][0, 0] / (grey.std() + 1)
+
+
+_MIN_DIFFERENCE = 0.06  # noise and the jitter of the box stay below this
+_SIZE_WEIGHT = 0.5  # so a view from 13% nearer counts as a new one
+_SPREAD_WEIGHT = 2.0  # of the time between two frames, as a share of the whole run
+_MIN_SHARPNESS = 0.8  # as a share of what is usual in this run
+_SHARPNESS_RATE = 0.1
+_DOUBTFUL_STEPS = 3  # an object that vanishes was often half hidden just before
+
+
+@dataclass(frozen=True, eq=False)
+class _Keyframe:
+    sample: Sample
+    view: np.ndarray
+    step: int
+    sharpness: float
+
+
+def _difference(first: _Keyframe, second: _Keyframe) -> float:
+    growth = math.log(first.sample.boxes[0].area / second.sample.boxes[0].area) / 2
+    return 1 - float(first.view @ second.view) + _SIZE_WEIGHT * abs(growth)
+
+
+class Keyframes:
+    """The first frame always stays, since its box is the user's."""
+
+    def __init__(self, image: np.ndarray, patch: Patch, capacity: int) -> None:
+        self._capacity = capacity
+        self._step = 0
+        self._usual_sharpness = sharpness(patch.box.crop(image))
+        self._kept = [self._keyframe(image.copy(), patch, self._usual_sharpness)]
+
+    @property
+    def samples(self) -> list[Sample]:
+        return [kept.sample for kept in self._kept]
+
+    def likeness(self, view: np.ndarray) -> float:
+        return max(float(kept.view @ view) for kept in self._kept)
+
+    def offer(self, image: np.ndarray, patch: Patch, is_clear: bool) -> None:
+        """Called with every frame in which the object was found."""
+        self._step += 1
+        visible = patch.box.inside(image)
+        if not is_clear or min(visible.width, visible.height) < MIN_BOX_SIDE:
+            return
+        new = self._keyframe(image, patch, sharpness(visible.crop(image)))
+        is_sharp = new.sharpness >= _MIN_SHARPNESS * self._usual_sharpness
+        self._usual_sharpness += _SHARPNESS_RATE * (new.sharpness - self._usual_sharpness)
+        if not is_sharp or any(_difference(new, kept) < _MIN_DIFFERENCE for kept in self._kept):
+            return
+        self._kept.append(self._keyframe(image.copy(), patch, new.sharpness))
+        if len(self._kept) > self._capacity:
+            self._kept.remove(min(self._kept[1:], key=self._worth))
+
+    def doubt_latest(self) -> None:
+        self._kept[1:] = [
+            kept for kept in self._kept[1:] if kept.step <= self._step - _DOUBTFUL_STEPS
+        ]
+
+    def _keyframe(self, image: np.ndarray, patch: Patch, sharp: float) -> _Keyframe:
+        return _Keyframe(Sample(image, [patch.box.inside(image)]), patch.view, self._step, sharp)
+
+    def _worth(self, kept: _Keyframe) -> float:
+        """Its distance, in looks and in time, from the nearest other; the sharper twin wins."""
+        return kept.sharpness * min(
+            _difference(kept, other) + _SPREAD_WEIGHT * abs(kept.step - other.step) / self._step
+            for other in self._kept
+            if other is not kept
+        )

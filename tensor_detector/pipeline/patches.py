@@ -1,0 +1,91 @@
+"""Cheap features of a box and its surroundings, on a grid that is the same for any box."""
+
+import cv2
+import numpy as np
+from scipy import fft
+
+from tensor_detector.boxes import Box
+
+# The patch is 128 pixels, 64 points or 32 cells wide. With the box on the middle 12 cells, an
+# object can move by most of its size between two frames.
+_PIXELS, POINTS, CELLS, BOX_CELLS = 128, 64, 32, 12
+_ORIENTATIONS = 8
+_COLOUR_LEVELS = 16
+_TONE_WEIGHTS = np.array([1, 2, 2], np.float32) / 255  # Y, Cr, Cb: about as strong as the edges
+
+
+def centred(length: int) -> np.ndarray:
+    return np.arange(length, dtype=np.float32) - (length - 1) / 2
+
+
+def square(profile: np.ndarray) -> np.ndarray:
+    return np.outer(profile, profile).astype(np.float32)
+
+
+def halved(picture: np.ndarray) -> np.ndarray:
+    return cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
+
+
+IN_BOX = square(np.abs(centred(CELLS)) < BOX_CELLS / 2)
+_TAPER = square(np.hanning(CELLS + 2)[1:-1] ** 0.5)
+
+
+class Patch:
+    """`gradients` and `colours` are by point, `spectrum` by cell; `view` is of the box alone."""
+
+    def __init__(self, image: np.ndarray, box: Box) -> None:
+        self.box = box
+        pixels = _resampled(image, box)
+        self.gradients = _oriented_gradients(pixels)
+        points = halved(pixels)
+        blue, green, red = (points // (256 // _COLOUR_LEVELS)).astype(np.intp).transpose(2, 0, 1)
+        self.colours = (blue * _COLOUR_LEVELS + green) * _COLOUR_LEVELS + red
+
+        edges = halved(self.gradients.reshape(-1, POINTS)).reshape(-1, CELLS, CELLS)
+        tones = cv2.cvtColor(halved(points), cv2.COLOR_BGR2YCrCb) * _TONE_WEIGHTS
+        cells = np.concatenate([edges, tones.transpose(2, 0, 1)])
+        self.spectrum = fft.rfft2((cells - cells.mean(axis=(1, 2), keepdims=True)) * _TAPER)
+        inside = cells[:, IN_BOX > 0]
+        self.view = unit((inside - inside.mean(axis=1, keepdims=True)).ravel())
+
+    def histogram(self, weights: np.ndarray) -> np.ndarray:
+        counts = np.bincount(self.colours.ravel(), weights.ravel(), _COLOUR_LEVELS**3)
+        return counts / weights.sum()
+
+
+def _resampled(image: np.ndarray, box: Box) -> np.ndarray:
+    # At twice the size first, so that large boxes alias less.
+    side = 2 * _PIXELS
+    step = np.array([box.width, box.height]) / (side * BOX_CELLS / CELLS)
+    origin = np.array([box.centre.x, box.centre.y]) - 0.5 - step * (side - 1) / 2
+    return halved(
+        cv2.warpAffine(
+            image,
+            np.column_stack([np.diag(step), origin]),
+            (side, side),
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+    )
+
+
+def _oriented_gradients(pixels: np.ndarray) -> np.ndarray:
+    """(orientations, points, points), each gradient shared between its two nearest planes."""
+    grey = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
+    strength, angle = cv2.cartToPolar(
+        cv2.Sobel(grey, cv2.CV_32F, 1, 0, ksize=1), cv2.Sobel(grey, cv2.CV_32F, 0, 1, ksize=1)
+    )
+    # Relative to the contrast nearby, so that light changes little; the constant keeps noise down.
+    strength = (strength / (cv2.blur(strength, (13, 13)) + 4)).ravel()
+    turn = angle.ravel() * np.float32(_ORIENTATIONS / np.pi)
+    lower = turn.astype(np.intp)
+    upper_share = (turn - lower.astype(np.float32)) * strength
+    planes = np.zeros((_ORIENTATIONS, grey.size), np.float32)
+    everywhere = np.arange(grey.size)
+    planes[lower % _ORIENTATIONS, everywhere] = strength - upper_share
+    planes[(lower + 1) % _ORIENTATIONS, everywhere] = upper_share
+    return np.sqrt(halved(planes.reshape(-1, _PIXELS))).reshape(-1, POINTS, POINTS) / 2
