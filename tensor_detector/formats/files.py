@@ -1,5 +1,6 @@
-"""Listing folders, and turning the system's errors into sentences that name the file."""
+"""Listing folders, replacing files, and errors that name the file."""
 
+import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -18,12 +19,32 @@ def naming(place: object, verb: str = "read") -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        cause = error.sentence[0].lower() + error.sentence[1:]
+        cause = re.sub(
+            r"^(?:The|This|It|Its|A|No|Two|Cannot) ", lambda word: word[0].lower(), str(error)
+        )
         raise UserError(error.code, f"{place}: {cause}") from None
     except OSError as error:
         raise bad_file(
             f"Cannot {verb} {place}: {(error.strerror or str(error)).lower()}."
         ) from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft that takes the place of `path` once whole, so a failed write loses nothing."""
+    target = path.resolve()
+    draft = target.parent / f".draft-{os.urandom(6).hex()}{path.suffix}"
+    with naming(path, "write"):
+        if target.exists() and not target.is_file():
+            raise bad_file("This is a folder or a device, not a file.")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft.touch()
+    try:
+        yield draft
+        with naming(path, "write"):
+            draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def natural_key(path: Path) -> tuple[list[str | int], str]:

@@ -1,6 +1,6 @@
 """Image files to upright uint8 BGR arrays.
 
-Pillow decodes, because it reads the size before the pixels and raises on a truncated file,
+Pillow looks first, because it reads the size before the pixels and raises on a truncated file,
 where OpenCV 4 prints a warning and returns half a picture.
 """
 
@@ -14,12 +14,12 @@ from typing import BinaryIO
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from tensor_detector import limits
 from tensor_detector.checks import check_image_size
 from tensor_detector.errors import ErrorCode, UserError
-from tensor_detector.formats.files import naming
+from tensor_detector.formats.files import bad_file, naming, replacing
 
 # HEIC is listed so that a folder of such photos is refused aloud, not taken for empty.
 IMAGE_SUFFIXES = frozenset(
@@ -27,6 +27,7 @@ IMAGE_SUFFIXES = frozenset(
     for suffix in "jpg jpeg jpe jfif png bmp tif tiff webp gif ppm pgm pnm heic heif".split()  # noqa: SIM905
 )
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "GIF", "PPM")
+_JPEG_END = b"\xff\xd9"
 _ORIENTATION_TAG = 0x0112
 _SENSOR_BITS = (8, 10, 12, 14, 16)
 
@@ -45,18 +46,46 @@ class ImageHeader:
 
 def read_image(path: str | Path) -> np.ndarray:
     """The picture in a file, as a photo viewer shows it."""
-    with naming(path), Path(path).open("rb") as file:
-        return to_bgr(_pixels(file))
+    with naming(path):
+        read_header(Path(path))  # refuses what is no image, or too large, before reading it all
+        return decode_image(Path(path).read_bytes())
 
 
 def decode_image(data: bytes) -> np.ndarray:
     """`read_image` for the bytes of a file."""
-    return to_bgr(decode_pixels(data))
+    return to_bgr(decode_pixels(data, upright=True))
 
 
-def decode_pixels(data: bytes) -> np.ndarray:
-    """Upright pixels at their own depth: H×W for grey, H×W×3 BGR for the rest."""
-    return _pixels(io.BytesIO(data))
+def decode_pixels(data: bytes, *, upright: bool = False) -> np.ndarray:
+    """Pixels at their own depth: H×W for grey, H×W×3 BGR for the rest. Alpha is dropped."""
+    with _opened(io.BytesIO(data)) as opened:
+        turned = upright and _orientation(opened) > 1
+        # OpenCV is three times as fast on a whole JPEG, and keeps 16-bit colour.
+        whole_jpeg = opened.format == "JPEG" and data.rstrip(b"\0").endswith(_JPEG_END)
+        deep = opened.format in ("PNG", "TIFF") and ";16" in str(opened.tile)
+        if not whole_jpeg:
+            opened.load()
+        if (whole_jpeg and opened.mode != "CMYK") or (deep and opened.mode in ("RGB", "RGBA")):
+            flags = cv2.IMREAD_ANYDEPTH | (0 if turned else cv2.IMREAD_IGNORE_ORIENTATION)
+            flags |= cv2.IMREAD_GRAYSCALE if opened.mode == "L" else cv2.IMREAD_COLOR
+            pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+            if pixels is not None:
+                return pixels
+        picture = ImageOps.exif_transpose(opened) if turned else opened
+        if picture.mode in ("L", "F"):
+            return np.array(picture)
+        if picture.mode.startswith("I"):
+            return np.asarray(picture).clip(0, 65535).astype(np.uint16)
+        return cv2.cvtColor(np.asarray(picture.convert("RGB")), cv2.COLOR_RGB2BGR)
+
+
+def write_image(path: str | Path, image: np.ndarray) -> None:
+    """In the format that the path's suffix names."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in IMAGE_SUFFIXES or not cv2.haveImageWriter(suffix):
+        raise bad_file(f"Cannot write {path}: its name must end in .png or .jpg.")
+    with replacing(Path(path)) as draft, naming(path, "write"):
+        draft.write_bytes(cv2.imencode(suffix, image)[1].tobytes())
 
 
 def read_header(source: Path | bytes) -> ImageHeader:
@@ -90,36 +119,16 @@ def to_bgr(pixels: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR) if pixels.ndim == 2 else pixels
 
 
-def _pixels(file: BinaryIO) -> np.ndarray:
-    with _opened(file) as opened:
-        deep = ";16" in str(opened.tile)
-        opened.load()
-        if deep and opened.mode in ("RGB", "RGBA") and opened.format != "BMP":
-            # Pillow keeps only the high byte of 16-bit colour.
-            file.seek(0)
-            flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
-            pixels = cv2.imdecode(np.frombuffer(file.read(), np.uint8), flags)
-            if pixels is not None:
-                return pixels
-        picture = ImageOps.exif_transpose(opened) if _orientation(opened) > 1 else opened
-        if picture.mode in ("L", "F"):
-            return np.array(picture)
-        if picture.mode.startswith("I"):
-            return np.asarray(picture).clip(0, 65535).astype(np.uint16)
-        rgb = picture if picture.mode == "RGB" else picture.convert("RGB")
-        return cv2.cvtColor(np.asarray(rgb), cv2.COLOR_RGB2BGR)
-
-
 def _orientation(picture: Image.Image) -> int:
     # Asked for EXIF that it has not met in the header, Pillow decodes a whole PNG to look on.
     if picture.format == "PNG" and "exif" not in picture.info:
         return 1
-    value = picture.getexif().get(_ORIENTATION_TAG)
+    value = picture.getexif().get(_ORIENTATION_TAG, 1)
     return int(value) if value in range(1, 9) else 1
 
 
 @contextmanager
-def _opened(file: BinaryIO) -> Iterator[Image.Image]:
+def _opened(file: BinaryIO) -> Iterator[ImageFile.ImageFile]:
     """The image with only its header read, and its size within the limits."""
     try:
         picture = Image.open(file, formats=_FORMATS)

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,7 +27,12 @@ class Entry:
     size: tuple[float, float] | None = None  # of the image that was labelled, if stated
     fractions: bool = False  # boxes are in fractions of the image's size
     context: str | None = None
-    embedded: bytes | None = None
+    embedded: Callable[[], bytes] | None = None  # reads the annotation file's own copy
+
+    @property
+    def image_name(self) -> str:
+        """The fullest of the listed names."""
+        return next((name for name in self.listed if name != self.file.stem), self.listed[0])
 
 
 def number(value: Any) -> float:

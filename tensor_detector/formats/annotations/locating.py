@@ -10,7 +10,28 @@ from tensor_detector.formats.annotations.entries import Entry
 from tensor_detector.formats.images import IMAGE_SUFFIXES
 
 
-class ImageFinder:
+def find_images(entries: Sequence[Entry]) -> list[Path | None]:
+    """The image of each entry, or None."""
+    found = list(map(_Finder().find, entries))
+    claims: dict[Path | None, set[str]] = {}
+    for entry, path in zip(entries, found, strict=True):
+        claims.setdefault(path, set()).add(entry.listed[0])
+    # day1/0.jpg and day2/0.jpg are not both the 0.jpg that was found by its name alone.
+    return [
+        path if path and (len(claims[path]) == 1 or _ends_with(path, entry.listed[0])) else None
+        for entry, path in zip(entries, found, strict=True)
+    ]
+
+
+def _ends_with(path: Path, listed: str) -> bool:
+    wanted = PureWindowsPath(listed)
+    return any(
+        PureWindowsPath(*whole.parts[-len(wanted.parts) :]) == wanted
+        for whole in (path, path.with_suffix(""))
+    )
+
+
+class _Finder:
     """Looks in the usual places, with Windows' disregard for case. Lists each folder once."""
 
     def __init__(self) -> None:
@@ -65,12 +86,11 @@ def _listing(folder: Path) -> dict[str, list[str]]:
 def _image_folders(file: Path) -> list[Path]:
     """Where the tools' layouts keep the images of an annotation file."""
     here = file.parent
-    above = here.absolute().parent
+    above = here.resolve().parent
     split = file.stem.rpartition("_")[2]  # annotations/instances_val2017.json: val2017/
     folders = [here, here / "images", here / "data", here / split, here / "images" / split]
-    for root in (above / "images" / split, above / split, above / "images", above / "JPEGImages"):
-        folders.append(root)
+    folders += [above / "images" / split, above / split, above / "images", above / "JPEGImages"]
     folders.append(above)
     if above.name.lower() in ("labels", "annotations"):  # labels/train/: images/train/
-        folders.insert(1, above.parent / "images" / here.absolute().name)
+        folders.insert(1, above.parent / "images" / here.resolve().name)
     return folders

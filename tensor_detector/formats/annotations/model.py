@@ -1,6 +1,6 @@
 """Annotated images, whichever tool wrote them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -33,13 +33,13 @@ class AnnotatedImage:
     boxes: Mapping[str, Sequence[Box]]
     # COCO's crowds and VOC's difficult objects: neither a miss nor a false alarm counts there.
     crowds: Mapping[str, Sequence[Box]] = field(default_factory=dict)
-    embedded: bytes | None = field(default=None, repr=False)  # LabelMe's copy of the file
+    embedded: Callable[[], bytes] | None = None  # reads LabelMe's own copy of the image
 
     def load(self) -> np.ndarray:
         if self.embedded is None:
             return read_image(self.path)
         with naming(self.path):
-            return decode_image(self.embedded)
+            return decode_image(self.embedded())
 
     def sample(self, name: str) -> Sample:
         """The image with the boxes of one class. A crowd of it is not taught as background."""

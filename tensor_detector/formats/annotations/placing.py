@@ -7,8 +7,7 @@ from tensor_detector.formats.annotations.entries import Entry
 from tensor_detector.formats.files import bad_file
 from tensor_detector.formats.images import ImageHeader
 
-# Pixels. Resizing rounds each side, and tools let a box stray over the edge by about as much.
-_SLACK = 2
+_SLACK = 2  # pixels, since resizing rounds each side
 
 
 def place(boxes: Sequence[Box], entry: Entry, header: ImageHeader) -> list[Box]:
@@ -18,14 +17,14 @@ def place(boxes: Sequence[Box], entry: Entry, header: ImageHeader) -> list[Box]:
         return [Box(x * width, y * height, w * width, h * height) for x, y, w, h in boxes]
     if entry.size is None or not boxes:
         return list(boxes)
+    if not _fit(boxes, *entry.size) and _fit(boxes, width, height):
+        # The boxes disprove the stated size. Some exporters state the stored size, although
+        # the labeller saw the upright picture.
+        return list(boxes)
     if _same_shape(entry.size, width, height):
         return [box.scaled(width / entry.size[0]) for box in boxes]
     if header.orientation >= 5 and _same_shape(entry.size, height, width):
-        boxes = [box.scaled(height / entry.size[0]) for box in boxes]
-        # Some exporters state the stored size although the labeller saw the upright picture.
-        if not _fit(boxes, height, width) and _fit(boxes, width, height):
-            return list(boxes)
-        return [_upright(box, header) for box in boxes]
+        return [_upright(box.scaled(height / entry.size[0]), header) for box in boxes]
     raise bad_file(
         f"It was labelled at {entry.size[0]:g} by {entry.size[1]:g} pixels but is {width} by "
         f"{height}, so it has been cropped or turned since."
@@ -36,8 +35,9 @@ def _same_shape(size: tuple[float, float], width: int, height: int) -> bool:
     return abs(size[0] * height - size[1] * width) <= _SLACK * max(*size, width, height)
 
 
-def _fit(boxes: Sequence[Box], width: int, height: int) -> bool:
-    return all(x + w <= width + _SLACK and y + h <= height + _SLACK for x, y, w, h in boxes)
+def _fit(boxes: Sequence[Box], width: float, height: float) -> bool:
+    """By their centres, since a box may hang over the edge."""
+    return all(box.centre.x <= width and box.centre.y <= height for box in boxes)
 
 
 def _upright(box: Box, header: ImageHeader) -> Box:

@@ -1,0 +1,39 @@
+"""A frame, and what every source of frames offers."""
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tensor_detector.errors import UserError
+
+NANOSECONDS = 1_000_000_000  # in a second
+
+OnSkip = Callable[[UserError], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    image: np.ndarray  # uint8 BGR; may be read-only
+    stamp: int  # nanoseconds
+    frame_id: str = ""
+    source: str = ""
+    index: int = 0  # its place in the source, counting frames that were skipped
+
+
+class Source(ABC):
+    """Streams its frames, from the first each time that it is iterated."""
+
+    fps: float | None = None
+    length: int | None = None  # in frames, where known; a video's is an estimate
+    is_sequence = True  # false for stills, which have nothing to track
+    is_live = False
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Frame]: ...
+
+
+def log_skip(error: UserError) -> None:
+    logging.getLogger("tensor_detector").warning("%s", error)
