@@ -1,0 +1,91 @@
+"""Crop → unit vector, for telling objects apart."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from tensor_detector.checks import check_image
+from tensor_detector.errors import ErrorCode, UserError
+from tensor_detector.features.dinov2_graph import CHANNELS, DINOV2_WEIGHTS, PATCH, Dinov2
+
+
+class Embedder(ABC):
+    #: Changes whenever the vectors do, so that stored ones are known to be stale.
+    fingerprint: str
+    dimension: int
+    #: The similarity to a class below which views are of something else.
+    unknown_below: float
+
+    def embed(self, crops: Sequence[np.ndarray]) -> np.ndarray:
+        """float32 (crops, dimension) for uint8 BGR crops of any sizes."""
+        for crop in crops:
+            check_image(crop)
+        vectors = np.array([self._vector(crop) for crop in crops], np.float32)
+        return unit_length(vectors.reshape(-1, self.dimension))
+
+    @abstractmethod
+    def _vector(self, crop: np.ndarray) -> np.ndarray: ...
+
+
+class PixelEmbedder(Embedder):
+    """The paper's 16×16 grey pattern, less its mean: with it, all pictures are nearly parallel."""
+
+    _SIDE = 16
+    fingerprint = "pixels-1"
+    dimension = _SIDE**2
+    unknown_below = 0.5
+
+    def _vector(self, crop: np.ndarray) -> np.ndarray:
+        pattern = cv2.cvtColor(square(crop, self._SIDE), cv2.COLOR_BGR2GRAY).ravel()
+        return pattern - pattern.mean()
+
+
+class Dinov2Embedder(Embedder):
+    """The class token, joined to the patch tokens of the crop's middle."""
+
+    _GRID = 7
+    fingerprint = f"dinov2-1-{DINOV2_WEIGHTS.sha256[:16]}"
+    dimension = 2 * CHANNELS
+    unknown_below = 0.27
+
+    def __init__(self, threads: int = 1, weights: str | Path | None = None) -> None:
+        self._network = Dinov2(threads, weights, eight_bit=True)
+        offsets = (np.arange(self._GRID) + 0.5) / self._GRID - 0.5
+        self._middle = np.hypot(offsets[:, None], offsets) < 0.4
+
+    def _vector(self, crop: np.ndarray) -> np.ndarray:
+        class_token, patches = self._network.tokens(square(crop, self._GRID * PATCH))
+        peaks = patches[self._middle].max(axis=0)
+        return unit_length(np.stack([class_token, peaks - peaks.mean()])).ravel()
+
+
+def make_embedder(features: str, threads: int = 1, weights: str | Path | None = None) -> Embedder:
+    if features == "dinov2":
+        return Dinov2Embedder(threads, weights)
+    if features == "pixels":
+        return PixelEmbedder()
+    raise UserError(
+        ErrorCode.BAD_SETTING, f"The classifier's features are dinov2 or pixels, not {features}."
+    )
+
+
+def unit_length(vectors: np.ndarray) -> np.ndarray:
+    """Along the last axis. Zero stays zero."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+
+
+def square(crop: np.ndarray, side: int) -> np.ndarray:
+    """The whole crop, stretched: padding it with its surroundings recognises less."""
+    # Skipping pixels first keeps the cost of a huge crop small.
+    rows, columns = (max(length // (4 * side), 1) for length in crop.shape[:2])
+    shrinks = min(crop.shape[:2]) > side
+    return cv2.resize(
+        crop[::rows, ::columns],
+        (side, side),
+        interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC,
+    )

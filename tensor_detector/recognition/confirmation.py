@@ -1,0 +1,183 @@
+"""Confirms detections over several views: the name of each track, or silence."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import islice
+
+import numpy as np
+
+from tensor_detector.boxes import Box, Detection
+from tensor_detector.checks import check_image
+from tensor_detector.errors import ErrorCode, UserError
+from tensor_detector.recognition.classifier import Recognition, ViewClassifier
+from tensor_detector.recognition.tracks import MAX_MISSED_FRAMES, Tracker
+from tensor_detector.recognition.views import view_of
+from tensor_detector.recognition.windows import Glance, Window
+
+_SETTLED_VIEWS = 3  # a track with fewer takes each new view that the budget allows
+_SAVED_FRAMES = 30  # unspent budget is kept this long, for a turn to a shelf full of objects
+_CHANGED = 0.6  # a pattern less like all of its window than this is looked at straight away
+_BLUR_FRAMES = 6  # how long a changed but blurred track is left to become sharp again
+_OVERDUE = 4  # times `recheck_frames`, after which even an unchanged track is looked at
+# Cosine to the nearest view held, below which a view may be of something else.
+_OTHER_THING = 0.7
+_SAME_BOX = 0.6  # IoU of two boxes that are one object, reported under two names
+
+
+@dataclass(frozen=True)
+class ConfirmerSettings:
+    window: int = 8  # views kept a track
+    crops_a_frame: int = 3  # at most so many are embedded in any one frame...
+    mean_crops_a_frame: float = 1.0  # ...and at most so many in the long run
+    recheck_frames: int = 15  # between the views of a settled track
+    hypotheses: int = 5  # names given with each object
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if not 0 < value < math.inf:
+                raise UserError(ErrorCode.BAD_SETTING, f"The setting {name} must be above 0.")
+
+
+@dataclass(frozen=True)
+class Confirmed:
+    """`hypotheses` are (name, score) pairs, starting with this object's."""
+
+    name: str
+    box: Box
+    score: float
+    track: int
+    hypotheses: tuple[tuple[str, float], ...]
+
+
+class _Need(IntEnum):
+    """Why a track's view should be embedded; the most urgent first."""
+
+    FIRST_VIEW = 0
+    CHANGED = 1
+    UNSETTLED = 2
+    RECHECK = 3
+
+
+@dataclass
+class _Evidence:
+    """What is known of one track. Times are frame numbers."""
+
+    window: Window
+    seen: int
+    checked: int
+    sharp: int
+    verdict: Recognition | None = None
+    revision: int = -1  # of the classifier that gave the verdict
+
+
+class Confirmer:
+    """Follows one camera. The detections' own names are not trusted, and need not be ours."""
+
+    def __init__(
+        self, classifier: ViewClassifier, settings: ConfirmerSettings | None = None
+    ) -> None:
+        self._classifier = classifier
+        self._settings = settings or ConfirmerSettings()
+        self._tracker = Tracker()
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget all tracks, as after a jump in time."""
+        self._tracker.reset()
+        self._evidence: dict[int, _Evidence] = {}
+        self._now = 0
+        self._credit = math.inf
+
+    def step(self, frame: np.ndarray, detections: Sequence[Detection]) -> list[Confirmed]:
+        """The detections that are taught objects, under the names that their views give them."""
+        check_image(frame)
+        self._now += 1
+        tracked = self._tracked(frame, detections)
+        self._evidence = {
+            track: evidence
+            for track, evidence in self._evidence.items()
+            if self._now - evidence.seen <= MAX_MISSED_FRAMES + 1
+        }
+        if not self._classifier.names:
+            return []
+        self._gather_views(frame, tracked)
+        confirmed: list[Confirmed] = []
+        for track, found in tracked.items():
+            verdict = self._verdict(self._evidence[track])
+            if verdict and (name := verdict.name) and not _repeats(confirmed, name, found.box):
+                ranked = tuple(islice(verdict.scores.items(), self._settings.hypotheses))
+                confirmed.append(Confirmed(name, found.box, verdict.scores[name], track, ranked))
+        return confirmed
+
+    def _tracked(self, frame: np.ndarray, detections: Sequence[Detection]) -> dict[int, Detection]:
+        """By track, the surest first; without those whose box shows nothing."""
+        usable = [
+            found
+            for found in detections
+            if all(map(math.isfinite, found.box)) and view_of(frame, found.box).size
+        ]
+        usable.sort(key=lambda found: -found.score)
+        if not usable or len({found.track for found in usable} - {None}) < len(usable):
+            usable = self._tracker.step(frame, usable)
+        return {found.track: found for found in usable if found.track is not None}
+
+    def _gather_views(self, frame: np.ndarray, tracked: dict[int, Detection]) -> None:
+        now, settings = self._now, self._settings
+        wanted = []
+        for track, found in tracked.items():
+            if track not in self._evidence:
+                self._evidence[track] = _Evidence(Window(settings.window), now, now, now)
+            evidence, crop = self._evidence[track], view_of(frame, found.box)
+            glance = Glance.at(crop)
+            evidence.seen = now
+            if not (evidence.window and evidence.window.is_blurred(glance)):
+                evidence.sharp = now
+            if (need := self._need(evidence, glance)) is not None:
+                wanted.append((need, evidence, glance, crop))
+        # Waiting adds urgency, so that a stream of new tracks cannot starve the rechecks.
+        wanted.sort(key=lambda want: want[0] - (now - want[1].checked) / settings.recheck_frames)
+
+        most = max(_SAVED_FRAMES * settings.mean_crops_a_frame, 1)
+        self._credit = min(self._credit + settings.mean_crops_a_frame, most)
+        for _, evidence, glance, crop in wanted[: min(int(self._credit), settings.crops_a_frame)]:
+            self._credit -= 1
+            self._add_view(evidence, glance, self._classifier.embedder.embed([crop])[0])
+
+    def _need(self, evidence: _Evidence, glance: Glance) -> _Need | None:
+        window, waited = evidence.window, self._now - evidence.checked
+        if not window:
+            return _Need.FIRST_VIEW
+        if 0 < self._now - evidence.sharp <= _BLUR_FRAMES:
+            return None
+        if window.likeness(glance) < _CHANGED:
+            return _Need.CHANGED
+        if evidence.sharp == self._now and window.is_new(glance):
+            if len(window) < min(_SETTLED_VIEWS, self._settings.window):
+                return _Need.UNSETTLED
+            if waited >= self._settings.recheck_frames:
+                return _Need.RECHECK
+        return _Need.RECHECK if waited >= _OVERDUE * self._settings.recheck_frames else None
+
+    def _add_view(self, evidence: _Evidence, glance: Glance, vector: np.ndarray) -> None:
+        before = self._verdict(evidence)
+        if before and (evidence.window.vectors @ vector).max() < _OTHER_THING:
+            alone = self._classifier.classify_vectors(vector[None])
+            if alone.name != before.name:
+                evidence.window.clear()  # The id has slid onto something else.
+        evidence.window.add(glance, vector)
+        evidence.checked, evidence.verdict = self._now, None
+
+    def _verdict(self, evidence: _Evidence) -> Recognition | None:
+        stale = evidence.verdict is None or evidence.revision != self._classifier.revision
+        if stale and evidence.window:
+            evidence.verdict = self._classifier.classify_vectors(evidence.window.vectors)
+            evidence.revision = self._classifier.revision
+        return evidence.verdict
+
+
+def _repeats(confirmed: list[Confirmed], name: str, box: Box) -> bool:
+    return any(other.name == name and other.box.iou(box) > _SAME_BOX for other in confirmed)
