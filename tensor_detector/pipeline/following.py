@@ -21,11 +21,13 @@ _TO_FOLLOW = np.array([0.4, 0.6, 0.5])
 _TO_FIND_AGAIN = np.array([0.55, 0.7, 0.7])  # after a gap or a jump, where look-alikes compete
 _TO_KEEP = np.array([0.7, 0.8, 0.8])
 _LEAST_USUAL = np.array([0.2, 0.55, 0.0])  # or a slow fade into the background would pass
+_MOST_USUAL = np.array([0.5, 0.85, 1.0])  # or, after a still spell, any change would be a miss
 _FIRST_USUAL = np.array([0.4, 0.7, 1.0])  # of the first frame's evidence, which is about itself
 _USUAL_RATE, _VIEW_RATE = 0.1, 0.15
 _IN_PICTURE_TO_FOLLOW, _IN_PICTURE_TO_KEEP = 0.5, 0.9
 # For a search of the whole frame, it is shrunk until the object is about this many pixels wide.
 _THUMBNAIL_SIDE, _WIDEST_THUMBNAIL_FRAME = 12, 200
+_SEARCH_SIZES = (1.0, 0.8, 1.25)  # taken in turn while the object is missing
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class FollowerSettings:
 @dataclass(frozen=True, eq=False)
 class _Sighting:
     patch: Patch
+    appearance: Appearance  # the one that found it
     evidence: np.ndarray
 
 
@@ -56,7 +59,7 @@ class Follower:
         self._keyframes = Keyframes(image, patch, self._settings.max_samples)
         self._recent_view = patch.view
         self._thumbnail = _thumbnail(image, self._box)
-        self._usual = _FIRST_USUAL * self._look(image, self._box).evidence
+        self._usual = _FIRST_USUAL * self._look(image, self._box, self._appearance).evidence
         self._misses = 0
 
     @property
@@ -84,6 +87,7 @@ class Follower:
                 self._keyframes.doubt_latest()
             return None
 
+        self._appearance = sighting.appearance
         patch = Patch(image, self._appearance.stretched(sighting.patch))
         self._box, visible = patch.box, patch.box.inside(image)
         is_whole = visible.area >= _IN_PICTURE_TO_KEEP * patch.box.area
@@ -98,26 +102,42 @@ class Follower:
         return visible
 
     def _find(self, image: np.ndarray) -> _Sighting | None:
-        near = self._look(image, self._box)
+        """Near its last place; failing that, anywhere, as it last looked or as it once did."""
+        near = self._look(image, self._box, self._appearance)
         if self._passes(near, _TO_KEEP):
             return near
-        far = self._look(image, _search(image, self._thumbnail, self._box))
+        turn, is_recalling = divmod(self._misses, 2)
+        if is_recalling:
+            frame, patch = self._keyframes.recall(turn)
+            far = self._search(image, patch.box, _thumbnail(frame, patch.box), Appearance(patch))
+        else:
+            size = _SEARCH_SIZES[turn % len(_SEARCH_SIZES)]
+            far = self._search(image, self._box.scaled(size), self._thumbnail, self._appearance)
         if self._passes(far, _TO_FIND_AGAIN) and far.evidence.prod() > near.evidence.prod():
             return far
         return near if self._passes(near, _TO_FIND_AGAIN if self._misses else _TO_FOLLOW) else None
 
-    def _look(self, image: np.ndarray, around: Box) -> _Sighting:
-        box, response = self._appearance.moved(Patch(image, around))
+    def _search(
+        self, image: np.ndarray, size: Box, thumbnail: np.ndarray, appearance: Appearance
+    ) -> _Sighting:
+        box = _best_place(image, thumbnail, size)
+        if self._misses:  # it may have come nearer meanwhile
+            box = appearance.stretched(Patch(image, appearance.moved(Patch(image, box))[0]))
+        return self._look(image, box, appearance)
+
+    def _look(self, image: np.ndarray, around: Box, appearance: Appearance) -> _Sighting:
+        box, response = appearance.moved(Patch(image, around))
         patch, visible = Patch(image, box), box.inside(image)
         too_small = min(visible.width, visible.height) < MIN_BOX_SIDE * _IN_PICTURE_TO_FOLLOW
         if too_small or visible.area < _IN_PICTURE_TO_FOLLOW * box.area:
-            return _Sighting(patch, np.zeros(3))
+            return _Sighting(patch, appearance, np.zeros(3))
         likeness = max(patch.view @ self._recent_view, self._keyframes.likeness(patch.view))
-        evidence = [response, likeness, self._appearance.colour_share(patch)]
-        return _Sighting(patch, np.maximum(evidence, 0))
+        evidence = np.array([response, likeness, appearance.colour_share(patch)])
+        return _Sighting(patch, appearance, np.maximum(evidence, 0))
 
     def _passes(self, sighting: _Sighting, shares: np.ndarray) -> bool:
-        return bool((sighting.evidence >= shares * np.maximum(self._usual, _LEAST_USUAL)).all())
+        usual = np.clip(self._usual, _LEAST_USUAL, _MOST_USUAL)
+        return bool((sighting.evidence >= shares * usual).all())
 
 
 def _shrunk(image: np.ndarray, width: float, height: float) -> np.ndarray:
@@ -132,7 +152,7 @@ def _thumbnail(image: np.ndarray, box: Box) -> np.ndarray:
     return _shrunk(box.crop(image), 2 * _THUMBNAIL_SIDE, 2 * _THUMBNAIL_SIDE)
 
 
-def _search(image: np.ndarray, thumbnail: np.ndarray, box: Box) -> Box:
+def _best_place(image: np.ndarray, thumbnail: np.ndarray, box: Box) -> Box:
     """The box, moved to where in the whole frame its thumbnail fits best."""
     factor = min(
         _THUMBNAIL_SIDE / math.sqrt(box.area), _WIDEST_THUMBNAIL_FRAME / max(image.shape[:2])

@@ -3,20 +3,12 @@
 import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from tensor_detector.boxes import Sample
 from tensor_detector.limits import MIN_BOX_SIDE
 from tensor_detector.pipeline.patches import Patch
-
-
-def sharpness(crop):
-    grey = cv2.cvtColor(
-        cv2.resize(crop, (48, 48), interpolation=cv2.INTER_AREA), cv2.COLOR_BGR2GRAY
-    )
-    return cv2.meanStdDev(cv2.Laplacian(grey, cv2.CV_32F))[1][0, 0] / (grey.std() + 1)
-
+from tensor_detector.recognition.windows import Glance
 
 _MIN_DIFFERENCE = 0.06  # noise and the jitter of the box stay below this
 _SIZE_WEIGHT = 0.5  # so a view from 13% nearer counts as a new one
@@ -29,14 +21,14 @@ _DOUBTFUL_STEPS = 3  # an object that vanishes was often half hidden just before
 @dataclass(frozen=True, eq=False)
 class _Keyframe:
     sample: Sample
-    view: np.ndarray
+    patch: Patch
     step: int
     sharpness: float
 
 
 def _difference(first: _Keyframe, second: _Keyframe) -> float:
     growth = math.log(first.sample.boxes[0].area / second.sample.boxes[0].area) / 2
-    return 1 - float(first.view @ second.view) + _SIZE_WEIGHT * abs(growth)
+    return 1 - float(first.patch.view @ second.patch.view) + _SIZE_WEIGHT * abs(growth)
 
 
 class Keyframes:
@@ -45,7 +37,7 @@ class Keyframes:
     def __init__(self, image: np.ndarray, patch: Patch, capacity: int) -> None:
         self._capacity = capacity
         self._step = 0
-        self._usual_sharpness = sharpness(patch.box.crop(image))
+        self._usual_sharpness = Glance.at(patch.box.crop(image)).sharpness
         self._kept = [self._keyframe(image.copy(), patch, self._usual_sharpness)]
 
     @property
@@ -53,7 +45,12 @@ class Keyframes:
         return [kept.sample for kept in self._kept]
 
     def likeness(self, view: np.ndarray) -> float:
-        return max(float(kept.view @ view) for kept in self._kept)
+        return max(float(kept.patch.view @ view) for kept in self._kept)
+
+    def recall(self, turn: int) -> tuple[np.ndarray, Patch]:
+        """One kept frame with its patch. Successive turns go round them, from the latest back."""
+        kept = self._kept[-1 - turn % len(self._kept)]
+        return kept.sample.image, kept.patch
 
     def offer(self, image: np.ndarray, patch: Patch, is_clear: bool) -> None:
         """Called with every frame in which the object was found."""
@@ -61,7 +58,7 @@ class Keyframes:
         visible = patch.box.inside(image)
         if not is_clear or min(visible.width, visible.height) < MIN_BOX_SIDE:
             return
-        new = self._keyframe(image, patch, sharpness(visible.crop(image)))
+        new = self._keyframe(image, patch, Glance.at(visible.crop(image)).sharpness)
         is_sharp = new.sharpness >= _MIN_SHARPNESS * self._usual_sharpness
         self._usual_sharpness += _SHARPNESS_RATE * (new.sharpness - self._usual_sharpness)
         if not is_sharp or any(_difference(new, kept) < _MIN_DIFFERENCE for kept in self._kept):
@@ -76,7 +73,7 @@ class Keyframes:
         ]
 
     def _keyframe(self, image: np.ndarray, patch: Patch, sharp: float) -> _Keyframe:
-        return _Keyframe(Sample(image, [patch.box.inside(image)]), patch.view, self._step, sharp)
+        return _Keyframe(Sample(image, [patch.box.inside(image)]), patch, self._step, sharp)
 
     def _worth(self, kept: _Keyframe) -> float:
         """Its distance, in looks and in time, from the nearest other; the sharper twin wins."""
