@@ -17,13 +17,13 @@ _ROS2_SUFFIXES = (".mcap", ".db3")
 def open_source(name: str | Path, topic: str | None = None, on_skip: OnSkip = log_skip) -> Source:
     """`topic` chooses among a bag's images. `on_skip` hears of each frame that cannot be read."""
     path = Path(name)
+    if not str(name):
+        raise bad_file("The input's name is empty.")
+    if re.fullmatch(r"/dev/(video\d+|v4l/.+)", str(name)):
+        return Webcam(str(name))
+    if re.fullmatch(r"[0-9]{1,3}", str(name)) and not path.exists():
+        return Webcam(int(str(name)))
     with naming(name):
-        if re.fullmatch(r"/dev/(video\d+|v4l/.+)", str(name)):
-            return Webcam(str(name))
-        if re.fullmatch(r"[0-9]{1,3}", str(name)) and not path.exists():
-            return Webcam(int(str(name)))
-        if not str(name):
-            raise FileNotFoundError("The name is empty")
         path.stat()
     if is_bag(path):
         from tensor_detector.formats.bags import Bag  # rosbags is slow to import

@@ -77,7 +77,7 @@ class Webcam(Source):
         self._device = device
         with _capture(device, cv2.CAP_ANY) as capture:
             if not capture.isOpened():
-                raise bad_file("The camera is absent, in use, or closed to this user.")
+                raise bad_file(f"Camera {device} is absent, in use, or closed to this user.")
             self.fps = _fps(capture)
 
     def __iter__(self) -> Iterator[Frame]:

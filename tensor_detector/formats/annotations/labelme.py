@@ -56,6 +56,8 @@ def _box(shape: dict[str, Any]) -> Box | None:
     values = [number(value) for point in shape["points"] for value in point]
     box = bounds(values)
     if kind == "circle":  # its centre, and a point on its rim
+        if len(values) != 4:
+            raise bad_file("A circle needs two points.")
         diameter = 2 * math.hypot(box.width, box.height)
         return Box.around(Point(*values[:2]), diameter, diameter)
     if kind == "mask":  # its first pixel and its last

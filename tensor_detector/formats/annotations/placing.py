@@ -15,6 +15,8 @@ def place(boxes: Sequence[Box], entry: Entry, header: ImageHeader) -> list[Box]:
     width, height = header.width, header.height
     if entry.fractions:
         return [Box(x * width, y * height, w * width, h * height) for x, y, w, h in boxes]
+    if boxes and all(max(box) <= 1 for box in boxes):
+        raise bad_file("Its boxes are fractions of the image's size, and must be pixels.")
     if entry.size is None or not boxes:
         return list(boxes)
     if not _fit(boxes, *entry.size) and _fit(boxes, width, height):

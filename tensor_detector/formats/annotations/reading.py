@@ -30,7 +30,10 @@ def read_annotations(path: str | Path) -> Annotations:
         skipped += [f"{label.name} in {image_path.name}" for label in unused]
     if not images:
         others = f", nor any of the other {len(missing) - 1}" if len(missing) > 1 else ""
-        raise bad_file(f"{path}: the image {missing[0]} was not found{others}.")
+        raise bad_file(
+            f"{path}: the image {missing[0]} was not found{others}; "
+            "images belong beside their annotations, or in a folder called images."
+        )
     names = list(dict.fromkeys(name for image in images for name in image.boxes))
     if not names:
         raise bad_file(f"{path}: no image that was found has a box.")

@@ -6,6 +6,7 @@ from typing import Any
 
 from tensor_detector.boxes import Box, Point
 from tensor_detector.formats.annotations.entries import Entry, Label, bounds, number, read_text
+from tensor_detector.formats.annotations.locating import find_images
 from tensor_detector.formats.files import bad_file, list_files, naming
 
 YAML_SUFFIXES = (".yaml", ".yml")
@@ -13,6 +14,7 @@ _LIST_SUFFIXES = (".names", ".labels")
 _LIST_NAMES = ("classes.txt", "labels.txt")
 _LEVELS_UP = 2  # from labels/train/ or train/labels/ to the data set's root
 _MAX_FRACTION = 1.5  # a turned box strays over the edge; more than this is a pixel count
+_NUMBERS = re.compile(rb"^\W*\d[\d.]*([ \t]+[\d.e-]+){4}", re.MULTILINE)  # a label's line
 
 
 def is_class_file(path: Path) -> bool:
@@ -22,7 +24,8 @@ def is_class_file(path: Path) -> bool:
 def label_files(folder: Path) -> list[Path]:
     """Leaves out the other text of an export: its read-me, classes and lists of images."""
     files = [file for file in list_files(folder, (".txt",), deep=True) if not is_class_file(file)]
-    return [file for file in files if _holds_labels(file)]
+    images = find_images([Entry(file, [file.stem]) for file in files])
+    return [file for file, image in zip(files, images, strict=True) if image or _holds_labels(file)]
 
 
 def label_files_of(class_file: Path) -> list[Path]:
@@ -85,15 +88,8 @@ def read_yolo(files: list[Path], class_file: Path | None = None) -> list[Entry]:
 
 
 def _holds_labels(file: Path) -> bool:
-    if "labels" in (file.parent.name.lower(), file.parent.parent.name.lower()):
-        return not file.name.lower().startswith(("readme", "license"))
     with naming(file), file.open("rb") as stream:
-        start = stream.read(4096).replace(b"\0", b"")
-    # Some line has a number and a fraction; or there is no text, as for an empty scene.
-    return (
-        bool(re.search(rb"\d[\s,;]+[01]?[.,]\d+[\s,;]+\d|^\d+( \d+){4}", start))
-        or not start.strip()
-    )
+        return bool(_NUMBERS.search(stream.read(4096)))
 
 
 def _label(fields: list[str], names: dict[int, str], has_key_points: bool) -> Label:

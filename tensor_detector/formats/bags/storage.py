@@ -13,6 +13,7 @@ _CAUSES = {
     "Profile is not ros2": "is an MCAP file, but not a ROS 2 bag: it holds no ROS messages",
     "end magic": "was cut off before its recording ended; `mcap recover` can mend it",
     "not indexed": "was cut off before its recording ended; `rosbag reindex` can mend it",
+    "index looks damaged": "was cut off or has a damaged index; `rosbag reindex` can mend it",
     "seems to be empty": "is empty",
     "magic is invalid": "is not a bag",
     "not a database": "is not a bag",
