@@ -43,6 +43,7 @@ class _Results:
     frame: int
     stamp: float
     detections: list[Detection]
+    objects: list[Detection]  # what the classifier confirmed, if it ran
 
 
 def write_baseline(path: str | Path, records: Iterable[Record]) -> int:
@@ -73,7 +74,7 @@ def compare(
 def _changes(
     olds: Iterator[_Results], news: Iterator[_Results], tolerances: Tolerances
 ) -> Iterator[Change]:
-    tracks = _TrackPairs()
+    tracks = _TrackPairs(), _TrackPairs()
     old, new = next(olds, None), next(news, None)
     while old or new:
         if old and new and old.frame == new.frame:
@@ -107,11 +108,19 @@ class _TrackPairs:
 
 
 def _differences(
-    old: _Results, new: _Results, tolerances: Tolerances, tracks: _TrackPairs
+    old: _Results, new: _Results, tolerances: Tolerances, tracks: tuple[_TrackPairs, _TrackPairs]
 ) -> Iterator[str]:
     if abs(old.stamp - new.stamp) > _SAME_STAMP:
         yield f"its stamp was {old.stamp:.6f}"
-    lost, gained = dict(enumerate(old.detections)), dict(enumerate(new.detections))
+    yield from _box_differences(old.detections, new.detections, tolerances, tracks[0])
+    for difference in _box_differences(old.objects, new.objects, tolerances, tracks[1]):
+        yield f"{difference} (confirmed objects)"
+
+
+def _box_differences(
+    old: list[Detection], new: list[Detection], tolerances: Tolerances, tracks: _TrackPairs
+) -> Iterator[str]:
+    lost, gained = dict(enumerate(old)), dict(enumerate(new))
     overlaps = [
         (1.0 if was.box == now.box else was.box.iou(now.box), -abs(was.score - now.score), i, j)
         for i, was in lost.items()
@@ -154,16 +163,20 @@ def _read(path: Path) -> Iterator[_Results]:
 
 
 def _results(record: Record) -> _Results:
-    detections = [
+    detections, objects = _detections(record["detections"]), _detections(record.get("objects", []))
+    return _Results(int(record["frame"]), _finite(record["stamp"]), detections, objects)
+
+
+def _detections(listed: list[Record]) -> list[Detection]:
+    return [
         Detection(
             str(found["name"]),
             Box(*map(_finite, found["box"])),
             _finite(found["score"]),
             None if found["track"] is None else int(found["track"]),
         )
-        for found in record["detections"]
+        for found in listed
     ]
-    return _Results(int(record["frame"]), _finite(record["stamp"]), detections)
 
 
 def _finite(value: float) -> float:

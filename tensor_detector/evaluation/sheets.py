@@ -104,9 +104,9 @@ def _section(title: str, mistakes: Sequence[Mistake]) -> np.ndarray:
         row, column = divmod(position, _COLUMNS)
         cell = section[_TITLE + row * down :, _GAP + column * across :][:down, :_TILE]
         cell[:_TILE] = _tile(mistake)
-        score = f"score {mistake.score:.2f}, " if mistake.score else ""
-        draw_text(cell, mistake.name, 0, _TILE + 2, 14, _TEXT)
-        draw_text(cell, score + mistake.remark, 0, _TILE + 21, 12, _TEXT)
+        score = f"{mistake.score:.2f}  " if mistake.score else ""
+        draw_text(cell, score + mistake.name, 0, _TILE + 2, 14, _TEXT)
+        draw_text(cell, mistake.remark, 0, _TILE + 21, 12, _TEXT)
         draw_text(cell, mistake.image.path.name, 0, _TILE + 38, 11, _FAINT)
     return section
 

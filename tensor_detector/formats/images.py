@@ -59,7 +59,8 @@ def decode_image(data: bytes) -> np.ndarray:
 def decode_pixels(data: bytes, *, upright: bool = False) -> np.ndarray:
     """Pixels at their own depth: H×W for grey, H×W×3 BGR for the rest. Alpha is dropped."""
     with _opened(io.BytesIO(data)) as opened:
-        turned = upright and _orientation(opened) > 1
+        # Both libraries turn a TIFF upright unasked.
+        turned = upright and opened.format != "TIFF" and _orientation(opened) > 1
         # OpenCV is three times as fast on a whole JPEG, and keeps 16-bit colour.
         whole_jpeg = opened.format == "JPEG" and data.rstrip(b"\0").endswith(_JPEG_END)
         deep = opened.format in ("PNG", "TIFF") and ";16" in str(opened.tile)

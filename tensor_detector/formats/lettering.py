@@ -41,7 +41,7 @@ def _word(word: str, size: int) -> np.ndarray:
     """Its coverage of each pixel, 0 to 1."""
     font = _font(frozenset(ord(letter) for letter in word if ord(letter) >= _FONT_COVERS), size)
     word = word.encode(errors="replace").decode()
-    canvas = Image.new("L", (round(font.getlength(word)), round(size * LINE_HEIGHT)))
+    canvas = Image.new("L", (max(round(font.getlength(word)), 1), round(size * LINE_HEIGHT)))
     ImageDraw.Draw(canvas).text((0, size), word, fill=255, font=font, anchor="ls")
     return np.asarray(canvas, np.float32) / 255
 

@@ -24,6 +24,8 @@ _CODECS = {".mp4": _MPEG, ".mov": _MPEG, ".mkv": _MPEG, ".avi": ("MJPG",)}
 _WHOLE_SHARE = 0.9
 # A failed read is a damaged frame or the end; so many in a row are the end.
 _FAILURES_AT_END = 30
+# Jazzy's OpenCV gives a phone's video its quarter turn the wrong way (opencv/opencv#22088).
+_TURNS_BACKWARDS = cv2.__version__.startswith("4.6.")
 
 
 class Video(Source):
@@ -50,6 +52,7 @@ class Video(Source):
         period = round(NANOSECONDS / (self.fps or DEFAULT_FPS))
         stamp, failures, read = -period, 0, 0
         with self._opened() as capture:
+            upside_down = _TURNS_BACKWARDS and capture.get(cv2.CAP_PROP_ORIENTATION_META) % 180
             while failures < _FAILURES_AT_END:
                 decoded, image = capture.read()
                 if not decoded:
@@ -57,6 +60,8 @@ class Video(Source):
                     continue
                 if failures:
                     self._on_skip(bad_file(f"{self._path} is damaged before frame {read}."))
+                if upside_down:
+                    image = cv2.rotate(image, cv2.ROTATE_180)
                 stated = round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e6)
                 stamp = stated if stated > stamp else stamp + period
                 yield Frame(image, max(stamp, 0), source=str(self._path), index=read)

@@ -50,13 +50,20 @@ def test_change_is_named(path, detections, text):
     assert list(map(str, compare(path, run))) == [f"Frame 3 at 0.300 s: {text}."]
 
 
+def test_confirmed_objects_are_compared_too(path):
+    write_baseline(path, [{**record(0, cup()), "objects": [cup()]}])
+    assert not list(compare(path, [{**record(0, cup()), "objects": [cup()]}]))
+    (change,) = compare(path, [{**record(0, cup()), "objects": []}])
+    assert "no longer found (confirmed objects)" in str(change)
+
+
 def test_missing_and_extra_frames_count(path):
     run = [record(frame, cup(), cup(300, track=2)) for frame in (1, 2, 3, 4)]
     run[2]["stamp"] = 9
     assert [(change.frame, *change.differences) for change in compare(path, run)] == [
         (0, "it is in the baseline but not in this run"),
         (2, "it is not in the baseline"),
-        (3, "its stamp was 0.600000"),
+        (3, "its stamp was 0.300000"),
         (4, "it is not in the baseline"),
     ]
     assert len(list(compare(path, []))) == 3

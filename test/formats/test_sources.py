@@ -1,4 +1,5 @@
 import json
+import struct
 import subprocess
 import sys
 
@@ -13,6 +14,8 @@ from tensor_detector.formats.images import write_image
 from tensor_detector.formats.records import frame_record, record_line
 from tensor_detector.formats.sources import open_source
 from tensor_detector.formats.video import VideoWriter
+
+CAN_SILENCE_FFMPEG = not cv2.__version__.startswith("4.5.")
 
 
 def write_video(path, photo, count=20):
@@ -66,6 +69,15 @@ def test_video_round_trip_is_quiet(tmp_path, photo, difference, capfd, name):
     assert capfd.readouterr() == ("", "")
 
 
+def test_phone_video_is_turned_upright(tmp_path, photo, difference):
+    data = bytearray(write_video(tmp_path / "a.mp4", photo).read_bytes())
+    matrix = data.rindex(b"tkhd") + 44
+    data[matrix : matrix + 20] = struct.pack(">5i", 0, 65536, 0, -65536, 0)  # a quarter turn
+    (tmp_path / "a.mp4").write_bytes(data)
+    frame = next(iter(open_source(tmp_path / "a.mp4")))
+    assert difference(frame.image, np.rot90(photo, -1)) < 9
+
+
 def test_frames_of_other_sizes_are_fitted(tmp_path, photo, difference):
     with VideoWriter(tmp_path / "a.avi") as writer:
         for image in (photo[:119, :159], cv2.resize(photo, (640, 480)), photo[:, :60]):
@@ -86,7 +98,7 @@ def test_video_that_was_cut_short(tmp_path, photo, capfd):
     assert "of its 20 frames" in str(skipped[-1])
     with pytest.raises(UserError, match="cut short"):
         open_source(tmp_path / "a.mp4")
-    assert capfd.readouterr().err == ""
+    assert capfd.readouterr().err == "" or not CAN_SILENCE_FFMPEG
 
 
 def test_writer_that_gets_no_frame_keeps_the_old_file(tmp_path):
@@ -141,7 +153,7 @@ def test_errors_come_at_open(tmp_path, monkeypatch, capfd):
     ]:
         with pytest.raises(UserError, match=cause):
             open_source(name)
-    assert capfd.readouterr().err == ""
+    assert capfd.readouterr().err == "" or not CAN_SILENCE_FFMPEG
 
 
 def test_a_jpeg_loads_no_bag_or_plot_library(tmp_path, photo):
