@@ -14,7 +14,6 @@ from tensor_detector.boxes import Box
 from tensor_detector.pipeline.patches import (
     BOX_CELLS,
     CELLS,
-    IN_BOX,
     POINTS,
     Patch,
     centred,
@@ -26,18 +25,24 @@ from tensor_detector.pipeline.patches import (
 # The share of each model that a new frame replaces. Faster rates learn occluders; slower ones
 # lose a hand-held object that is being turned.
 _FILTER_RATE, _COLOUR_RATE, _TEMPLATE_RATE = 0.06, 0.04, 0.1
-_COLOUR_WEIGHT = 0.3  # against the filter's; more drags the box onto the hand that holds it
+_COLOUR_WEIGHT = 0.2  # against the filter's; more drags the box onto the hand that holds it
 _PENALTIES = (5, 20)  # two rounds of ADMM follow as well as three; one does not
 _STRETCHES = np.log(1.04) * np.arange(-4, 5)  # logarithms of the changes of size that are tried
 _UNSTRETCHED = len(_STRETCHES) // 2
 # Against drift in size: the first template keeps a say, a change of aspect has a cost, and only
 # part of each change is made.
 _FIRST_TEMPLATE_WEIGHT, _ASPECT_COST, _STRETCH_GAIN = 0.3, 3.0, 0.7
+# While the object turns or the light changes, no size fits well, and the best means little.
+_POOR_FIT, _GOOD_FIT = 0.67, 0.9
 _TEMPLATE_BINS, _TEMPLATE_SPAN = 10, 1.3  # wider than the box, to hold the outline
 
 _OFFSETS = np.arange(CELLS) - CELLS // 2
 _WANTED = fft.rfft2(fft.ifftshift(square(np.exp(-0.5 * (_OFFSETS / 0.9) ** 2))))
 _NEARNESS = square(np.exp(-0.5 * (_OFFSETS / (CELLS / 2)) ** 2))
+# The filter reaches a cell past the box and is damped in its middle. When an object turns, its
+# outline stays in place, while its print slides off and would take the box along.
+_SUPPORT = square(np.abs(centred(CELLS)) < BOX_CELLS / 2 + 1)
+_SUPPORT -= 0.6 * square(np.abs(centred(CELLS)) < BOX_CELLS / 3)
 _BOX_POINTS = BOX_CELLS * POINTS // CELLS
 _FROM_CENTRE = np.abs(centred(POINTS)) / (_BOX_POINTS / 2)  # 1 on the box's edge
 # The corners of a box are mostly background, so they count least.
@@ -87,7 +92,8 @@ class Appearance:
         fits = _templates(patch, _POOLING) @ template
         fits -= _ASPECT_COST * (_STRETCHES[:, None] - _STRETCHES) ** 2
         best = list(cv2.minMaxLoc(fits)[3])
-        across, down = np.exp(_STRETCH_GAIN * _STRETCHES[best]).tolist()
+        gain = np.interp(fits.max(), (_POOR_FIT, _GOOD_FIT), (0, _STRETCH_GAIN))
+        across, down = np.exp(gain * _STRETCHES[best]).tolist()
         return Box.around(patch.box.centre, patch.box.width * across, patch.box.height * down)
 
     def colour_share(self, patch: Patch) -> float:
@@ -113,14 +119,14 @@ def _templates(patch: Patch, pooling: np.ndarray) -> np.ndarray:
 
 
 def _confined_filter(spectrum: np.ndarray) -> np.ndarray:
-    """Least squares to a sharp peak, by ADMM, with the filter kept inside the box."""
+    """Least squares to a sharp peak, by ADMM, with the filter confined to its support."""
     energy = (spectrum.real**2 + spectrum.imag**2).sum(axis=0)
     confined, dual = np.zeros_like(spectrum), np.zeros_like(spectrum)
     for penalty in _PENALTIES:
         prior = confined - dual
         error = _WANTED.conj() - (spectrum.conj() * prior).sum(axis=0)
         free = prior + spectrum * (error / (energy + penalty))
-        confined = fft.rfft2(fft.irfft2(free + dual) * IN_BOX)
+        confined = fft.rfft2(fft.irfft2(free + dual) * _SUPPORT)
         dual += free - confined
     return confined.conj()
 

@@ -15,15 +15,17 @@ from tensor_detector.pipeline.appearance import Appearance
 from tensor_detector.pipeline.keyframes import Keyframes
 from tensor_detector.pipeline.patches import Patch, unit
 
-# Evidence is (filter response, likeness to earlier views, share of the object's colours). It is
-# judged as a share of what this object usually gives: a rigid mug gives twice what a toy does.
-_TO_FOLLOW = np.array([0.4, 0.6, 0.5])
-_TO_FIND_AGAIN = np.array([0.55, 0.7, 0.7])  # after a gap or a jump, where look-alikes compete
-_TO_KEEP = np.array([0.7, 0.8, 0.8])
-_LEAST_USUAL = np.array([0.2, 0.55, 0.0])  # or a slow fade into the background would pass
-_MOST_USUAL = np.array([0.5, 0.85, 1.0])  # or, after a still spell, any change would be a miss
-_FIRST_USUAL = np.array([0.4, 0.7, 1.0])  # of the first frame's evidence, which is about itself
-_USUAL_RATE, _VIEW_RATE = 0.1, 0.15
+# Evidence is (filter response, likeness to earlier views, share of the object's colours, kinship).
+# The first three are judged as shares of what this object usually gives: a rigid mug gives twice
+# what a soft toy does. They adapt, so they would pass a slow drift into the background. Kinship,
+# the sum of the likeness to the first frame and the share of its colours, never adapts.
+_TO_FOLLOW = np.array([0.4, 0.6, 0.5, 0.25])
+_TO_FIND_AGAIN = np.array([0.55, 0.7, 0.7, 0.45])  # after a gap or a jump, among look-alikes
+_TO_KEEP = np.array([0.7, 0.8, 0.8, 0.55])
+_LEAST_USUAL = np.array([0.2, 0.55, 0.0, 1.0])
+_MOST_USUAL = np.array([0.5, 0.85, 1.0, 1.0])  # or, after a still spell, any change is a miss
+_FIRST_USUAL = np.array([0.4, 0.7, 1.0, 1.0])  # discounts the first frame's match with itself
+_USUAL_RATE, _VIEW_RATE = 0.07, 0.15
 _IN_PICTURE_TO_FOLLOW, _IN_PICTURE_TO_KEEP = 0.5, 0.9
 # For a search of the whole frame, it is shrunk until the object is about this many pixels wide.
 _THUMBNAIL_SIDE, _WIDEST_THUMBNAIL_FRAME = 12, 200
@@ -57,6 +59,8 @@ class Follower:
         patch = Patch(image, self._box)
         self._appearance = Appearance(patch)
         self._keyframes = Keyframes(image, patch, self._settings.max_samples)
+        self._first_appearance, self._first_view = Appearance(patch), patch.view
+        self._first_colours = max(self._appearance.colour_share(patch), 1e-3)
         self._recent_view = patch.view
         self._thumbnail = _thumbnail(image, self._box)
         self._usual = _FIRST_USUAL * self._look(image, self._box, self._appearance).evidence
@@ -130,9 +134,11 @@ class Follower:
         patch, visible = Patch(image, box), box.inside(image)
         too_small = min(visible.width, visible.height) < MIN_BOX_SIDE * _IN_PICTURE_TO_FOLLOW
         if too_small or visible.area < _IN_PICTURE_TO_FOLLOW * box.area:
-            return _Sighting(patch, appearance, np.zeros(3))
+            return _Sighting(patch, appearance, np.zeros_like(_TO_KEEP))
         likeness = max(patch.view @ self._recent_view, self._keyframes.likeness(patch.view))
-        evidence = np.array([response, likeness, appearance.colour_share(patch)])
+        first_colours = self._first_appearance.colour_share(patch) / self._first_colours
+        kinship = patch.view @ self._first_view + first_colours
+        evidence = np.array([response, likeness, appearance.colour_share(patch), kinship])
         return _Sighting(patch, appearance, np.maximum(evidence, 0))
 
     def _passes(self, sighting: _Sighting, shares: np.ndarray) -> bool:

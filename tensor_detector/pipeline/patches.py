@@ -30,7 +30,7 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
 
 
-IN_BOX = square(np.abs(centred(CELLS)) < BOX_CELLS / 2)
+_IN_BOX = square(np.abs(centred(CELLS)) < BOX_CELLS / 2) > 0
 _TAPER = square(np.hanning(CELLS + 2)[1:-1] ** 0.5)
 
 
@@ -49,7 +49,7 @@ class Patch:
         tones = cv2.cvtColor(halved(points), cv2.COLOR_BGR2YCrCb) * _TONE_WEIGHTS
         cells = np.concatenate([edges, tones.transpose(2, 0, 1)])
         self.spectrum = fft.rfft2((cells - cells.mean(axis=(1, 2), keepdims=True)) * _TAPER)
-        inside = cells[:, IN_BOX > 0]
+        inside = cells[:, _IN_BOX]
         self.view = unit((inside - inside.mean(axis=1, keepdims=True)).ravel())
 
     def histogram(self, weights: np.ndarray) -> np.ndarray:
