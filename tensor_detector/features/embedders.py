@@ -48,20 +48,24 @@ class PixelEmbedder(Embedder):
 class Dinov2Embedder(Embedder):
     """The class token, joined to the patch tokens of the crop's middle."""
 
-    _GRID = 7
-    fingerprint = f"dinov2-1-{DINOV2_WEIGHTS.sha256[:16]}"
+    # Patches a side. 9 takes a third less time, and loses 6 points of accuracy under clutter.
+    _GRID = 11
+    side = _GRID * PATCH
+    _MIDDLE = 0.2  # of the side: the σ of the patches' weights, since corners show the room
+    fingerprint = f"dinov2-3-{DINOV2_WEIGHTS.sha256[:16]}"
     dimension = 2 * CHANNELS
-    unknown_below = 0.27
+    unknown_below = 0.33
 
     def __init__(self, threads: int = 1, weights: str | Path | None = None) -> None:
         self._network = Dinov2(threads, weights, eight_bit=True)
         offsets = (np.arange(self._GRID) + 0.5) / self._GRID - 0.5
-        self._middle = np.hypot(offsets[:, None], offsets) < 0.4
+        bell = np.exp(-0.5 * (offsets / self._MIDDLE) ** 2).astype(np.float32)
+        self._patch_weights = np.outer(bell, bell)
 
     def _vector(self, crop: np.ndarray) -> np.ndarray:
-        class_token, patches = self._network.tokens(square(crop, self._GRID * PATCH))
-        peaks = patches[self._middle].max(axis=0)
-        return unit_length(np.stack([class_token, peaks - peaks.mean()])).ravel()
+        class_token, patches = self._network.tokens(square(crop, self.side))
+        middle = np.tensordot(self._patch_weights, patches)
+        return unit_length(np.stack([class_token, middle])).ravel()
 
 
 def make_embedder(features: str, threads: int = 1, weights: str | Path | None = None) -> Embedder:

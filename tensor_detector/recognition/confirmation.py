@@ -19,7 +19,7 @@ from tensor_detector.recognition.views import view_of
 from tensor_detector.recognition.windows import Glance, Window
 
 _SETTLED_VIEWS = 3  # a track with fewer takes each new view that the budget allows
-_SAVED_FRAMES = 30  # unspent budget is kept this long, for a turn to a shelf full of objects
+_SAVED_FRAMES = 40  # unspent budget is kept this long, for a turn to a shelf full of objects
 _CHANGED = 0.6  # a pattern less like all of its window than this is looked at straight away
 _BLUR_FRAMES = 6  # how long a changed but blurred track is left to become sharp again
 _OVERDUE = 4  # times `recheck_frames`, after which even an unchanged track is looked at
@@ -31,8 +31,8 @@ _SAME_BOX = 0.6  # IoU of two boxes that are one object, reported under two name
 @dataclass(frozen=True)
 class ConfirmerSettings:
     window: int = 8  # views kept a track
-    crops_a_frame: int = 3  # at most so many are embedded in any one frame...
-    mean_crops_a_frame: float = 1.0  # ...and at most so many in the long run
+    crops_a_frame: int = 2  # at most so many are embedded in any one frame...
+    mean_crops_a_frame: float = 0.5  # ...and at most so many in the long run
     recheck_frames: int = 15  # between the views of a settled track
     hypotheses: int = 5  # names given with each object
 

@@ -37,7 +37,7 @@ def picture_shift(before: np.ndarray, after: np.ndarray) -> np.ndarray | None:
     across = _summit(*(correlation.item(y, (x + step) % width) for step in (-1, 0, 1)))
     down = _summit(*(correlation.item((y + step) % height, x) for step in (-1, 0, 1)))
     half = np.array(_PADDED) / 2
-    return (((x + across, y + down) + half) % _PADDED - half) / _THUMBNAIL
+    return ((np.array([x + across, y + down]) + half) % _PADDED - half) / _THUMBNAIL
 
 
 def _summit(left: float, peak: float, right: float) -> float:

@@ -3,6 +3,9 @@
 import numpy as np
 
 from tensor_detector.boxes import Box, Sample
+from tensor_detector.features.embedders import square
+
+_DISTANT_SIDE = 28  # pixels: about the smallest box that a detector reports
 
 
 def view_of(image: np.ndarray, box: Box) -> np.ndarray:
@@ -14,8 +17,12 @@ def view_of(image: np.ndarray, box: Box) -> np.ndarray:
 
 
 def taught_views(sample: Sample) -> list[np.ndarray]:
-    """The views of the object that a sample yields."""
-    return [view_of(sample.image, box) for box in sample.boxes]
+    """Each box as it is, lying on either side, and as if from afar."""
+    views = []
+    for box in sample.boxes:
+        crop = view_of(sample.image, box)
+        views += [crop, np.rot90(crop), np.rot90(crop, -1), square(crop, _DISTANT_SIDE)]
+    return views
 
 
 def negative_views(sample: Sample) -> list[np.ndarray]:
