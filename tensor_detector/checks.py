@@ -1,7 +1,7 @@
 """Checks of what users hand in: images, boxes and samples."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -52,13 +52,17 @@ def check_box(box: Box, image: np.ndarray) -> None:
         )
 
 
-def check_sample(sample: Sample) -> None:
-    check_image(sample.image)
-    if len(sample.boxes) + len(sample.negatives) > limits.MAX_BOXES_A_SAMPLE:
+def check_box_count(count: int) -> None:
+    if count > limits.MAX_BOXES_A_SAMPLE:
         raise UserError(
             ErrorCode.LIMIT_EXCEEDED,
             f"A picture can have at most {limits.MAX_BOXES_A_SAMPLE} boxes.",
         )
+
+
+def check_sample(sample: Sample) -> None:
+    check_image(sample.image)
+    check_box_count(len(sample.boxes) + len(sample.negatives))
     for box in (*sample.boxes, *sample.negatives):
         check_box(box, sample.image)
     for box in sample.boxes:
@@ -79,7 +83,11 @@ def check_samples(samples: Sequence[Sample]) -> None:
     check_sample_count(len(samples))
     for sample in samples:
         check_sample(sample)
-    if not any(sample.boxes for sample in samples):
+    check_any_box(sample.boxes for sample in samples)
+
+
+def check_any_box(boxes_by_sample: Iterable[Sequence[object]]) -> None:
+    if not any(boxes_by_sample):
         raise UserError(ErrorCode.BAD_BOX, "I need at least one box around the object.")
 
 

@@ -1,0 +1,71 @@
+"""One camera: the detector, the classifier and, if asked for, the teaching page."""
+
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.conditions import IfCondition
+from launch.substitutions import LaunchConfiguration, PathJoinSubstitution
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+from launch_ros.substitutions import FindPackageShare
+
+from launch import LaunchDescription
+
+CONFIG = PathJoinSubstitution([FindPackageShare("tensor_detector"), "config", "parameters.yaml"])
+TOPICS = {
+    "image": "The camera's raw image topic; its /compressed twin is found too.",
+    "depth": "Depth aligned to the image, for positions in metres.",
+    "camera_info": "The image's calibration, for positions in metres.",
+}
+# Given as arguments, these override the parameter file.
+PARAMETERS = {
+    "store": str,
+    "features": str,
+    "view_features": str,
+    "weights": str,
+    "context": str,
+    "min_score": float,
+    "host": str,
+    "port": int,
+    "use_sim_time": bool,
+}
+
+
+def nodes(context):
+    given = {
+        name: ParameterValue(LaunchConfiguration(name), value_type=kind)
+        for name, kind in PARAMETERS.items()
+        if LaunchConfiguration(name).perform(context)
+    }
+    common = {
+        "package": "tensor_detector",
+        "namespace": LaunchConfiguration("namespace"),
+        "parameters": [LaunchConfiguration("params_file"), given],
+        "remappings": [(topic, LaunchConfiguration(topic)) for topic in TOPICS],
+        "output": "screen",
+    }
+    return [
+        Node(executable="detector", name="detector", **common),
+        Node(executable="classifier", name="classifier", condition=wanted("classifier"), **common),
+        Node(executable="viewer", name="viewer", condition=wanted("viewer"), **common),
+    ]
+
+
+def wanted(node):
+    return IfCondition(LaunchConfiguration(node))
+
+
+def argument(name, default, description):
+    return DeclareLaunchArgument(name, default_value=default, description=description)
+
+
+def generate_launch_description():
+    return LaunchDescription(
+        [
+            *(argument(topic, topic, description) for topic, description in TOPICS.items()),
+            argument("namespace", "", "Of the nodes and their topics."),
+            argument("classifier", "true", "Confirm names over several views."),
+            argument("viewer", "false", "Serve the teaching page."),
+            argument("params_file", CONFIG, "The nodes' parameters."),
+            *(argument(name, "", "Overrides the parameter of this name.") for name in PARAMETERS),
+            OpaqueFunction(function=nodes),
+        ]
+    )

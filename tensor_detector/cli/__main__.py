@@ -1,0 +1,5 @@
+import sys
+
+from tensor_detector.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,28 @@
+"""export and import."""
+
+from argparse import Namespace
+
+from tensor_detector.cli.options import settings_from
+from tensor_detector.cli.paths import existing_store
+from tensor_detector.pipeline import sentences, transfer
+from tensor_detector.pipeline.settings import LearnerSettings
+from tensor_detector.pipeline.teacher import Teacher
+from tensor_detector.store.database import Store
+
+
+def run_export(options: Namespace) -> None:
+    with existing_store(options) as store:
+        operations = transfer.export_objects(store, options.object or [], options.file)
+    names = list(dict.fromkeys(operation.name for operation in operations))
+    print(f"Exported {sentences.spoken_list(names)} to {options.file}.")
+
+
+def run_import(options: Namespace) -> None:
+    settings = settings_from(options, LearnerSettings)
+    with transfer.open_import(options.file) as source:
+        operations = transfer.imported_operations(source)
+        with Store(settings.store_path) as store:
+            new = transfer.not_yet_in(store, operations)
+            print(
+                Teacher(store, settings).apply(new).message if new else "I know all of it already."
+            )

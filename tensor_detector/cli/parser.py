@@ -1,0 +1,142 @@
+"""Every command and its options."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from tensor_detector import __version__
+from tensor_detector.cli.options import add_settings
+from tensor_detector.pipeline import settings
+from tensor_detector.web.settings import ServeSettings
+
+_ANNOTATIONS = "COCO, Pascal VOC, YOLO or LabelMe: a file or a folder"
+_TOPIC = "the bag's image topic, if it has several"
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="tensor-detector", description="Teach objects, and find them in images and videos."
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for add in (_add_teaching, _add_running, _add_objects):
+        add(commands)
+    return parser
+
+
+def _command(
+    commands: Any, name: str, module: str, kind: type[settings.Settings], summary: str
+) -> ArgumentParser:
+    parser = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+    parser.set_defaults(run=(module, f"run_{name.replace('-', '_')}"))
+    add_settings(parser, kind)
+    return parser
+
+
+def _add_teaching(commands: Any) -> None:
+    learner = settings.LearnerSettings
+    teach = _command(commands, "teach", "teaching", learner, "learn objects from annotated images")
+    teach.add_argument("annotations", type=Path, help=_ANNOTATIONS)
+    teach.add_argument(
+        "--object", action="append", metavar="NAME", help="only this class; may be repeated"
+    )
+    teach.add_argument("--context", metavar="NAME", help="the room; default: as the file says")
+    teach.add_argument("--shots", type=int, metavar="N", help="use N evenly spaced images a class")
+
+    views = _command(
+        commands, "teach-views", "views", settings.StoreSettings, "learn classes from crops"
+    )
+    views.add_argument(
+        "folders", nargs="+", type=Path, help="a folder of one class's crops, or of such folders"
+    )
+    views.add_argument("--object", metavar="NAME", help="one name for all; default: the folder's")
+
+    consolidate = _command(
+        commands, "consolidate", "teaching", learner, "make an object's semantic ensemble"
+    )
+    consolidate.add_argument("name")
+
+
+def _add_running(commands: Any) -> None:
+    pipeline = settings.PipelineSettings
+    detect = _command(commands, "detect", "detecting", pipeline, "find the taught objects")
+    detect.add_argument("inputs", nargs="+", help="images, folders, videos, bags or a webcam")
+    detect.add_argument("--confirm", action="store_true", help="confirm names over several views")
+
+    replay = _command(commands, "replay", "replaying", pipeline, "run a bag's frames and events")
+    replay.add_argument("bag", type=Path)
+    replay.add_argument(
+        "--baseline", type=Path, metavar="FILE", help="compare with it; write it if it is missing"
+    )
+    replay.add_argument("--update", action="store_true", help="write the baseline anew")
+    replay.add_argument(
+        "--min-iou", type=float, metavar="IOU", help="how well a box must agree with the baseline's"
+    )
+    replay.add_argument(
+        "--max-score-change", type=float, metavar="CHANGE", help="how far a score may move"
+    )
+    replay.add_argument(
+        "--no-confirm", dest="confirm", action="store_false", help="leave out the classifier"
+    )
+    for parser in (detect, replay):
+        parser.add_argument("--topic", help=_TOPIC)
+        parser.add_argument("--output", type=Path, metavar="FILE", help="JSON lines, one a frame")
+        parser.add_argument("--render", type=Path, metavar="FILE", help="an annotated video")
+        parser.add_argument("--output-bag", type=Path, metavar="BAG", help="results as a new bag")
+
+    classify = _command(
+        commands, "classify", "views", settings.RecogniserSettings, "name what some crops show"
+    )
+    classify.add_argument("crops", nargs="+", type=Path, help="views of one object, or folders")
+
+    evaluate = _command(
+        commands, "evaluate", "evaluating", settings.FinderSettings, "measure AP and EER"
+    )
+    evaluate.add_argument("annotations", type=Path, help=_ANNOTATIONS)
+    evaluate.add_argument("--json", action="store_true", help="print JSON in place of tables")
+    evaluate.add_argument(
+        "--report",
+        type=Path,
+        metavar="FOLDER",
+        help="write JSON, a precision-recall plot, the worst errors and the learnt filters",
+    )
+
+    serve = _command(commands, "serve", "serving", ServeSettings, "serve the teaching page")
+    serve.add_argument("input", help="a webcam's number, a video or a bag")
+    serve.add_argument("--topic", help=_TOPIC)
+
+
+def _add_objects(commands: Any) -> None:
+    store, network = settings.StoreSettings, settings.NetworkSettings
+    listing = _command(commands, "list", "objects", store, "list the taught objects")
+    listing.add_argument("--json", action="store_true", help="print JSON in place of a table")
+
+    rename = _command(commands, "rename", "objects", store, "rename an object")
+    rename.add_argument("name")
+    rename.add_argument("new_name")
+
+    forget = _command(commands, "forget", "teaching", network, "erase an object and its pictures")
+    forget.add_argument("name")
+    forget.add_argument("--context", metavar="NAME", help="only what was taught in this context")
+
+    _command(commands, "undo", "teaching", network, "take back the latest change")
+
+    where = _command(commands, "where", "objects", store, "say where an object was last seen")
+    where.add_argument("name")
+    where.add_argument("--snapshot", type=Path, metavar="FILE", help="save the picture, a JPEG")
+
+    export = _command(commands, "export", "moving", store, "write objects to a smaller store")
+    export.add_argument("file", type=Path)
+    export.add_argument(
+        "--object", action="append", metavar="NAME", help="only this object; may be repeated"
+    )
+
+    importing = _command(
+        commands, "import", "moving", settings.LearnerSettings, "learn the objects of an export"
+    )
+    importing.add_argument("file", type=Path)
+
+    weights = _command(
+        commands, "fetch-weights", "weights", store, "fill a folder for a robot that is offline"
+    )
+    weights.add_argument("folder", type=Path)

@@ -1,0 +1,127 @@
+"""The last seconds of frames, so that a request can name one by its stamp."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import cv2
+import numpy as np
+
+from tensor_detector.boxes import Detection
+from tensor_detector.errors import ErrorCode, UserError
+from tensor_detector.formats.images import decode_image
+from tensor_detector.pipeline.packing import to_jpeg
+from tensor_detector.stamps import SECOND, is_jump
+
+# Ten seconds of raw 640×480 would take 276 MB; as JPEG they take a tenth, at 1 ms a frame.
+JPEG_QUALITY = 92
+KEPT_SIDE = 1000  # larger frames are halved first, down to about the size that the networks see
+BYTES_A_SECOND = 6_000_000
+STAMP_TOLERANCE = SECOND // 20  # a frame and a half at 30 Hz
+
+
+@dataclass(eq=False)
+class Moment:
+    """A frame that arrived. Until it has been processed, it is held as it came."""
+
+    stamp: int
+    frame_id: str
+    pixels: Callable[[], np.ndarray]
+    size: int  # bytes held
+    number: int = 0
+    detections: Sequence[Detection] | None = None  # None: not processed
+
+
+class FrameHistory:
+    """Bounded in time and in bytes. Any thread may use it."""
+
+    def __init__(self, seconds: float) -> None:
+        self._span = round(seconds * SECOND)
+        self._capacity = max(seconds, 1) * BYTES_A_SECOND
+        self._moments: deque[Moment] = deque()
+        self._count = 0
+        self._changed = threading.Condition()
+
+    def add(self, moment: Moment) -> None:
+        with self._changed:
+            if self._moments and is_jump(self._moments[-1].stamp, moment.stamp):
+                self._moments.clear()
+            self._count += 1
+            moment.number = self._count
+            self._moments.append(moment)
+            while moment.stamp - self._moments[0].stamp > self._span:
+                self._moments.popleft()
+            self._fit()
+            self._changed.notify_all()
+
+    @staticmethod
+    def compress(moment: Moment, image: np.ndarray) -> None:
+        """Hold a processed frame as a JPEG of its decoded `image`."""
+        if moment.size > image.nbytes // 4:  # otherwise it came compressed
+            height, width = image.shape[:2]
+            while max(image.shape) > KEPT_SIDE and min(image.shape[:2]) > 1:
+                half = image.shape[1] // 2, image.shape[0] // 2
+                image = cv2.resize(image, half, interpolation=cv2.INTER_AREA)
+            jpeg = to_jpeg(image, JPEG_QUALITY)
+            moment.pixels, moment.size = partial(_restored, jpeg, width, height), len(jpeg)
+
+    def discard(self, moment: Moment) -> None:
+        with self._changed:
+            if moment in self._moments:
+                self._moments.remove(moment)
+
+    def at(self, stamp: int) -> Moment:
+        """The frame nearest to the stamp; the newest for stamp 0."""
+        with self._changed:
+            # A faster node may have seen the frame, and asked about it, before it reached us.
+            self._changed.wait_for(
+                lambda: self._moments and self._moments[-1].stamp >= stamp, timeout=0.3
+            )
+            if not self._moments:
+                raise UserError(ErrorCode.NO_FRAME, "I have no picture from the camera.")
+            if not stamp:
+                return self._moments[-1]
+            nearest = min(reversed(self._moments), key=lambda moment: abs(moment.stamp - stamp))
+        if abs(nearest.stamp - stamp) > STAMP_TOLERANCE:
+            raise UserError(
+                ErrorCode.NO_FRAME,
+                f"I do not have that picture; I remember the last {self._span / SECOND:g} seconds.",
+            )
+        return nearest
+
+    def of_track(self, track: str, stamp: int) -> tuple[Moment, Detection]:
+        """The track's detection nearest to the stamp; its last one for stamp 0."""
+        with self._changed:
+            found = [
+                (moment, detection)
+                for moment in reversed(self._moments)
+                for detection in moment.detections or ()
+                if str(detection.track) == track
+            ]
+        if not found:
+            raise UserError(ErrorCode.NO_FRAME, "I no longer remember that detection.")
+        return min(found, key=lambda pair: abs(pair[0].stamp - stamp)) if stamp else found[0]
+
+    def after(self, number: int, timeout: float) -> Moment | None:
+        """The next frame that is still held, waiting for it if need be."""
+        with self._changed:
+            self._changed.wait_for(
+                lambda: self._moments and self._moments[-1].number > number, timeout
+            )
+            return next((moment for moment in self._moments if moment.number > number), None)
+
+    def _fit(self) -> None:
+        """Skipped frames go first: they are large, and their neighbours can stand in."""
+        older = list(self._moments)[:-2]  # the newest two may be waiting or in work
+        excess = sum(moment.size for moment in older) - self._capacity
+        if excess > 0:
+            for moment in sorted(older, key=lambda moment: moment.detections is not None):
+                self._moments.remove(moment)
+                if (excess := excess - moment.size) <= 0:
+                    break
+
+
+def _restored(jpeg: bytes, width: int, height: int) -> np.ndarray:
+    return cv2.resize(decode_image(jpeg), (width, height))

@@ -1,0 +1,114 @@
+"""Detection on a live camera: the newest frame wins, and the store is followed."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from tensor_detector.boxes import Detection
+from tensor_detector.errors import UserError
+from tensor_detector.formats.frames import Frame
+from tensor_detector.pipeline.finder import Finder
+from tensor_detector.pipeline.history import FrameHistory, Moment
+from tensor_detector.pipeline.latest import NewestWins
+from tensor_detector.pipeline.meter import Meter
+from tensor_detector.pipeline.settings import StationSettings
+from tensor_detector.store import catalogue
+from tensor_detector.store.database import Store
+from tensor_detector.store.records import Operation
+
+
+class Listener(Protocol):
+    def detected(self, frame: Frame, detections: Sequence[Detection]) -> None: ...
+
+    def swapped(self, finder: Finder) -> None:
+        """New ensembles, names or a new threshold are in use."""
+
+    def took_effect(
+        self, operations: Callable[[], list[Operation]], stamp: int, frame_id: str
+    ) -> None:
+        """These operations, read on demand, hold for the frames from this stamp on."""
+
+
+class LiveDetector:
+    """`relearn` is called when the store's models lag behind its samples."""
+
+    def __init__(
+        self,
+        settings: StationSettings,
+        listener: Listener,
+        meter: Meter,
+        relearn: Callable[[], object],
+    ) -> None:
+        # A connection of its own, so that a frame never waits for a request's query.
+        self._store = Store(settings.store_path)
+        self.finder = Finder(self._store, settings)
+        self.history = FrameHistory(settings.history_seconds)
+        self._listener, self._meter, self._relearn = listener, meter, relearn
+        self._finding = threading.RLock()
+        self._last_frame = (-1, "")
+        with self._store.reading() as db:
+            self._announced = catalogue.revision(db)
+        self.sync()
+        self._frames = NewestWins(self._process, self._idle)
+
+    def offer(self, moment: Moment) -> None:
+        self.history.add(moment)
+        self._meter.drops["overtaken"] += self._frames.offer(moment)
+
+    def sync(self) -> None:
+        """Once this returns, every later frame is searched with what the store holds now."""
+        with self._finding:
+            if self.finder.sync():
+                self._listener.swapped(self.finder)
+                if not self.finder.learnt:
+                    self._relearn()
+
+    def set_min_score(self, min_score: float) -> None:
+        with self._finding:
+            self.finder.min_score = min_score
+            self._listener.swapped(self.finder)
+
+    def response_map(self, image: np.ndarray, name: str) -> np.ndarray:
+        with self._finding:
+            return self.finder.response_map(image, name)
+
+    def close(self) -> None:
+        self._frames.close()
+        self._store.close()
+
+    def _process(self, moment: Moment) -> None:
+        started = time.perf_counter()
+        try:
+            frame = Frame(moment.pixels(), moment.stamp, moment.frame_id)
+        except UserError as error:
+            self.history.discard(moment)
+            self._meter.undecodable(error.sentence)
+            return
+        with self._finding:
+            self.sync()
+            revision, detections = self.finder.revision, self.finder.step(frame)
+        moment.detections = detections
+        self._meter.processed.add(time.perf_counter() - started)
+        self._listener.detected(frame, detections)
+        self._last_frame = frame.stamp, frame.frame_id
+        self._announce(revision, *self._last_frame)
+        self.history.compress(moment, frame.image)
+
+    def _idle(self) -> None:
+        self.sync()
+        stamp, frame_id = self._last_frame
+        self._announce(self.finder.revision, stamp + 1, frame_id)
+
+    def _announce(self, revision: int, stamp: int, frame_id: str) -> None:
+        after = self._announced
+
+        def operations() -> list[Operation]:
+            with self._store.reading() as db:
+                return catalogue.logged(self._store, db, after, revision)
+
+        if revision > after:
+            self._announced = revision
+            self._listener.took_effect(operations, stamp, frame_id)

@@ -1,0 +1,95 @@
+"""Samples to the form that the store keeps, and back."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+import cv2
+import numpy as np
+
+from tensor_detector import checks, limits
+from tensor_detector.boxes import Box, Sample
+from tensor_detector.detection.lessons import sample_digest
+from tensor_detector.errors import ErrorCode, UserError
+from tensor_detector.formats.images import decode_image
+from tensor_detector.store.records import StoredSample
+
+# Three times the size that the networks look at, so that nothing they could use is lost.
+STORED_SIDE = 1920
+THUMBNAIL_SIDE = 128
+
+
+def shrunk(image: np.ndarray, side: int) -> np.ndarray:
+    """The image, reduced if its longer side is above `side`."""
+    height, width = image.shape[:2]
+    factor = side / max(width, height)
+    if factor >= 1:
+        return image
+    size = max(1, round(width * factor)), max(1, round(height * factor))
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+
+
+def to_jpeg(image: np.ndarray, quality: int = 85) -> bytes:
+    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
+def pack(sample: Sample) -> StoredSample:
+    """Check a sample and compress it without loss."""
+    checks.check_sample(sample)
+    image = shrunk(sample.image, STORED_SIDE)
+    factor = max(image.shape) / max(sample.image.shape)
+    boxes, negatives = (
+        [Box(*map(float, box.scaled(factor))) for box in boxes]
+        for boxes in (sample.boxes, sample.negatives)
+    )
+    sample = Sample(image, boxes, negatives, sample.partial)
+    if factor < 1:
+        checks.check_sample(sample)
+    return _described(sample, cv2.imencode(".png", image)[1].tobytes())
+
+
+def pack_all(samples: Iterable[Sample]) -> list[StoredSample]:
+    """The samples of one expert; given one by one, only one is ever held uncompressed."""
+    packed, size = [], 0
+    for count, sample in enumerate(samples, start=1):
+        checks.check_sample_count(count)
+        packed.append(pack(sample))
+        if (size := size + len(packed[-1].png())) > limits.MAX_REQUEST_BYTES:
+            raise UserError(
+                ErrorCode.LIMIT_EXCEEDED, "These pictures are too much to learn at once."
+            )
+    checks.check_any_box(sample.boxes for sample in packed)
+    return packed
+
+
+def pack_crop(crop: np.ndarray) -> StoredSample:
+    checks.check_image(crop)
+    return pack(Sample(crop, [Box(0, 0, crop.shape[1], crop.shape[0])], partial=True))
+
+
+def repack(
+    png: bytes, boxes: Sequence[Box], negatives: Sequence[Box], is_partial: bool
+) -> StoredSample:
+    """A packed sample from another store or a bag: checked, and trusted in nothing."""
+    sample = Sample(decode_image(png), boxes, negatives, is_partial)
+    if max(sample.image.shape) > STORED_SIDE:
+        raise UserError(ErrorCode.LIMIT_EXCEEDED, "A sample is larger than any that I store.")
+    checks.check_sample(sample)
+    return _described(sample, png)
+
+
+def unpack(stored: StoredSample) -> Sample:
+    return Sample(decode_image(stored.png()), stored.boxes, stored.negatives, stored.partial)
+
+
+def _described(sample: Sample, png: bytes) -> StoredSample:
+    shown = [shrunk(box.crop(sample.image), THUMBNAIL_SIDE) for box in sample.boxes[:1]]
+    return StoredSample(
+        digest=sample_digest(sample),
+        picture=hashlib.sha256(png).hexdigest(),
+        png=partial(bytes, png),
+        boxes=sample.boxes,
+        negatives=sample.negatives,
+        partial=sample.partial,
+        thumbnail=to_jpeg(shown[0]) if shown else b"",
+    )

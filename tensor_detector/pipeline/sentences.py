@@ -1,0 +1,92 @@
+"""What is said to the user: one sentence each, fit to be spoken."""
+
+from collections.abc import Sequence
+
+from tensor_detector.boxes import Box
+from tensor_detector.names import DEFAULT_CONTEXT
+from tensor_detector.store.records import Kind, Operation, Position, Sighting
+
+CANCELLED = "I have stopped, and learnt nothing."
+
+_NAMES_SPOKEN = 8  # more would try a listener's patience
+_UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1))
+
+
+def done(operations: Sequence[Operation]) -> str:
+    last = operations[-1]
+    names = spoken_list(list(dict.fromkeys(operation.name for operation in operations)))
+    pictures = counted(sum(len(operation.samples) for operation in operations), "picture")
+    if last.kind == Kind.UNDO:
+        return f"I have taken back the last change to {names}."
+    if last.kind == Kind.RENAME:
+        return f"{last.name} is now called {last.argument}."
+    if last.kind == Kind.FORGET:
+        where = f" in the context {last.context}" if last.context else ""
+        return f"I have forgotten {names}{where}."
+    if len(operations) == 1 and last.kind == Kind.CONSOLIDATE:
+        return f"I have consolidated what I know of {names}."
+    if len(operations) == 1 and last.kind == Kind.CORRECT:
+        verdict = "is" if any(sample.boxes for sample in last.samples) else "is not"
+        return f"Now I know that this {verdict} {names}."
+    return f"I have learnt {names} from {pictures}."
+
+
+def lost_sight(learnt: str) -> str:
+    return f"{learnt[:-1]}, until I lost sight of it."
+
+
+def not_yet_erased(operations: Sequence[Operation]) -> str:
+    return (
+        f"{done(operations)[:-1]}, but the pictures stay on the disk until another program "
+        "stops reading the store."
+    )
+
+
+def conflict(name: str, correction_fails: bool) -> str:
+    outcome = "this picture still comes" if correction_fails else "an earlier picture now comes"
+    return f"I kept that, but it conflicts with what I know of {name}: {outcome} out wrong."
+
+
+def known(names: Sequence[str]) -> str:
+    return f"I know {spoken_list(names)}." if names else "I know no objects yet."
+
+
+def identified(name: str | None) -> str:
+    return f"That is {name}." if name else "That is nothing that I know."
+
+
+def in_view(name: str, box: Box, size: tuple[int, int], position: Position | None) -> str:
+    """`size` is the frame's width and height."""
+    column, row = (
+        min(2, max(0, int(3 * place / length)))
+        for place, length in zip((box.centre.x, box.centre.y), size, strict=True)
+    )
+    place = (
+        ("at the top left", "at the top", "at the top right"),
+        ("on the left", "in the middle", "on the right"),
+        ("at the bottom left", "at the bottom", "at the bottom right"),
+    )[row][column]
+    distance = f", {sum(v * v for v in position) ** 0.5:.1f} metres away" if position else ""
+    return f"I see {name} {place} of the picture{distance}."
+
+
+def last_seen(sighting: Sighting, now: float) -> str:
+    where = "" if sighting.context == DEFAULT_CONTEXT else f", in the context {sighting.context}"
+    return f"I last saw {sighting.name} {ago(now - sighting.seen_at)}{where}."
+
+
+def ago(seconds: float) -> str:
+    for unit, length in _UNITS:
+        if seconds >= length:
+            return f"{counted(int(seconds // length), unit)} ago"
+    return "just now"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def spoken_list(names: Sequence[str]) -> str:
+    if len(names) > _NAMES_SPOKEN:
+        names = [*names[: _NAMES_SPOKEN - 1], f"{len(names) - _NAMES_SPOKEN + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

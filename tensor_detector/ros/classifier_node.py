@@ -1,0 +1,84 @@
+"""The `classifier` node."""
+
+import time
+from typing import Any
+
+from vision_msgs.msg import Detection2DArray
+
+from tensor_detector import checks, srv
+from tensor_detector.formats.encodings import decode_raw
+from tensor_detector.formats.frames import Frame
+from tensor_detector.pipeline.history import Moment
+from tensor_detector.pipeline.lookout import Candidate, Lookout, Sight
+from tensor_detector.pipeline.pairing import Pairing
+from tensor_detector.pipeline.requests import Reply
+from tensor_detector.ros import messages
+from tensor_detector.ros.health import SILENCE_SECONDS
+from tensor_detector.ros.managed import ManagedNode
+from tensor_detector.ros.settings import ClassifierSettings
+from tensor_detector.ros.subscriptions import FollowingSubscription
+
+
+class ClassifierNode(ManagedNode[Lookout, ClassifierSettings]):
+    def __init__(self) -> None:
+        super().__init__("classifier", ClassifierSettings)
+        self._pairing = Pairing[list[Candidate]]()
+        self._heard_at = self._paired_at = 0.0
+        self._objects = self.create_publisher(Detection2DArray, "objects", 10)
+        self.server.offer(srv.Classify, "~/classify", self._classify)
+        self.server.offer(
+            srv.WhereIs, "~/where_is", lambda ask: self.core.where_is(ask.object_name)
+        )
+
+    def open_core(self) -> Lookout:
+        return Lookout(self.settings, self._publish, self.meter)
+
+    def take_frame(self, moment: Moment) -> None:
+        self._offer(self._pairing.add_frame(moment))
+
+    def subscribe(self) -> list[FollowingSubscription]:
+        self._heard_at = self._paired_at = time.monotonic()
+        return [
+            FollowingSubscription(
+                self, Detection2DArray, "detections", self._take_found, self.settings.reliability
+            )
+        ]
+
+    def condition(self) -> tuple[str, dict[str, str]]:
+        topic, known = self.resolve_topic_name("detections"), self.core.recogniser.ids
+        trouble = "" if known else "Nothing has been taught yet, so nothing is confirmed."
+        if time.monotonic() - self._heard_at > SILENCE_SECONDS:
+            trouble = f"No detections arrive on {topic}."
+        elif self._heard_at - self._paired_at > SILENCE_SECONDS:
+            trouble = f"The stamps on {topic} match no frame's; the detector must copy the header."
+        return trouble, {
+            "dropped: detections without a frame": str(self._pairing.unpaired),
+            "objects": str(len(known)),
+        }
+
+    def _take_found(self, message: Detection2DArray) -> None:
+        self._heard_at = time.monotonic()
+        candidates = []
+        for item in message.detections:
+            detection, position = messages.from_detection(item)
+            candidates.append(Candidate(detection, item.id, position))
+        self._offer(self._pairing.add_found(messages.from_time(message.header.stamp), candidates))
+
+    def _offer(self, pair: tuple[Moment, list[Candidate]] | None) -> None:
+        if pair:
+            self._paired_at = time.monotonic()
+            self.core.offer(*pair)
+
+    def _publish(self, frame: Frame, sights: list[Sight]) -> None:
+        header = messages.to_header(frame.stamp, frame.frame_id)
+        objects = [
+            messages.to_detection(
+                header, sight.confirmed.box, sight.id, sight.confirmed.hypotheses, sight.position
+            )
+            for sight in sights
+        ]
+        self._objects.publish(Detection2DArray(header=header, detections=objects))
+
+    def _classify(self, ask: Any) -> Reply:
+        checks.check_sample_count(len(ask.crops))
+        return self.core.classify([decode_raw(crop) for crop in ask.crops])

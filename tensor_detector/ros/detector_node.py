@@ -1,0 +1,78 @@
+"""The `detector` node."""
+
+from functools import partial
+from typing import Any
+
+from rclpy.parameter import Parameter
+from sensor_msgs.msg import CameraInfo
+
+from tensor_detector.formats.encodings import decode_depth
+from tensor_detector.pipeline.depth import Calibration, DepthLocator
+from tensor_detector.pipeline.history import Moment
+from tensor_detector.pipeline.station import Station
+from tensor_detector.ros.managed import ManagedNode
+from tensor_detector.ros.messages import from_time
+from tensor_detector.ros.outputs import Outputs
+from tensor_detector.ros.settings import DetectorSettings
+from tensor_detector.ros.subscriptions import FollowingSubscription, ImageSubscription
+from tensor_detector.ros.teaching import Teaching
+
+
+class DetectorNode(ManagedNode[Station, DetectorSettings]):
+    def __init__(self) -> None:
+        super().__init__("detector", DetectorSettings)
+        self._mirroring = False
+        self._depth = DepthLocator()
+        self._outputs = Outputs(self, str(self.settings.store_path.absolute()), self._depth)
+        self._teaching = Teaching(self, self.server, lambda: self.core)
+
+    def open_core(self) -> Station:
+        return Station(self.settings, self._outputs, self.meter)
+
+    def take_frame(self, moment: Moment) -> None:
+        self.core.live.offer(moment)
+
+    def subscribe(self) -> list[FollowingSubscription]:
+        settings = self.settings
+        return [
+            ImageSubscription(self, "depth", self._take_depth, settings, "compressedDepth"),
+            FollowingSubscription(
+                self, CameraInfo, "camera_info", self._take_calibration, settings.reliability, True
+            ),
+        ]
+
+    def condition(self) -> tuple[str, dict[str, str]]:
+        finder, why_not = self.core.live.finder, self._depth.why_not
+        trouble = "" if finder.ids else "Nothing has been taught yet, so nothing is detected."
+        if not finder.learnt:
+            trouble = f"The stored samples are being learnt with {self.settings.features} features."
+        return trouble, {
+            "objects": str(len(finder.ids)),
+            "context": self.settings.context,
+            "3D": f"missing: {why_not}" if why_not else "available",
+        }
+
+    def apply_settings(self, changes: dict[str, Any]) -> None:
+        if self._core is None or self._mirroring:
+            return
+        if changes.get("context"):
+            self.core.enter_context(changes["context"])
+        if "min_score" in changes:
+            self.core.live.set_min_score(changes["min_score"])
+
+    def follow_store(self) -> None:
+        if (context := self.core.context) != self.settings.context:
+            self._mirroring = True  # written back, it could overwrite a newer one
+            self.set_parameters([Parameter("context", value=context)])
+            self._mirroring = False
+
+    def stop(self) -> None:
+        super().stop()
+        self._teaching.close()
+
+    def _take_depth(self, message: Any) -> None:
+        self._depth.add(from_time(message.header.stamp), partial(decode_depth, message))
+
+    def _take_calibration(self, info: CameraInfo) -> None:
+        fx, _, cx, _, fy, cy = map(float, info.k[:6])
+        self._depth.calibration = Calibration(info.width, info.height, fx, fy, cx, cy)

@@ -1,0 +1,155 @@
+"""What the detector and the classifier share: lifecycle, parameters, camera and diagnostics."""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Generic, Protocol, TypeVar
+
+from rclpy.clock import Clock, ClockType
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from sensor_msgs.msg import CompressedImage
+
+from tensor_detector.errors import ErrorCode, UserError
+from tensor_detector.formats.encodings import decode_compressed, decode_raw
+from tensor_detector.pipeline.history import Moment
+from tensor_detector.pipeline.meter import Meter
+from tensor_detector.ros.health import Health
+from tensor_detector.ros.messages import from_time
+from tensor_detector.ros.parameters import Parameters
+from tensor_detector.ros.serving import Server
+from tensor_detector.ros.settings import ManagedSettings
+from tensor_detector.ros.subscriptions import FollowingSubscription, ImageSubscription
+from tensor_detector.stamps import SECOND
+
+logger = logging.getLogger(__name__)
+
+TICK_SECONDS = 0.5
+
+
+class Closable(Protocol):
+    def close(self) -> None: ...
+
+
+Core = TypeVar("Core", bound=Closable)
+NodeSettings = TypeVar("NodeSettings", bound=ManagedSettings)
+
+
+def to_moment(message: Any) -> Moment:
+    """An Image or CompressedImage, to be decoded only if it is used."""
+    decode = decode_compressed if isinstance(message, CompressedImage) else decode_raw
+    stamp, frame_id = from_time(message.header.stamp), message.header.frame_id
+    return Moment(stamp, frame_id, partial(decode, message), len(message.data))
+
+
+def every(node: Any, seconds: float, callback: Callable[[], None]) -> None:
+    """On the steady clock: simulated time may pause, or never start."""
+    node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+
+class ManagedNode(LifecycleNode, Generic[Core, NodeSettings]):
+    """Configured, it holds its pipeline and answers requests; active, it takes frames too."""
+
+    def __init__(self, name: str, settings: type[NodeSettings]) -> None:
+        super().__init__(name)
+        self._core: Core | None = None
+        self._camera: ImageSubscription | None = None
+        self._inputs: list[FollowingSubscription] = []
+        self._declared = Parameters(self, settings, self.apply_settings)
+        self.meter = Meter()
+        self.server = Server(self)
+        self._health = Health(self, self.meter)
+        self._ticks = 0
+        every(self, TICK_SECONDS, self._tick)
+
+    @property
+    def settings(self) -> NodeSettings:
+        return self._declared.settings
+
+    @property
+    def core(self) -> Core:
+        if self._core is None:
+            raise UserError(ErrorCode.BUSY, f"The {self.get_name()} node is not configured.")
+        return self._core
+
+    def open_core(self) -> Core:
+        raise NotImplementedError
+
+    def take_frame(self, moment: Moment) -> None:
+        raise NotImplementedError
+
+    def subscribe(self) -> list[FollowingSubscription]:
+        """To everything but the camera."""
+        raise NotImplementedError
+
+    def condition(self) -> tuple[str, dict[str, str]]:
+        """Why nothing comes out, if that is so, and further values for the diagnostics."""
+        raise NotImplementedError
+
+    def apply_settings(self, changes: dict[str, Any]) -> None:
+        """Live parameters that were set, already validated."""
+
+    def follow_store(self) -> None:
+        """Called on the executor's thread every tick, while configured."""
+
+    def start(self) -> bool:
+        success = TransitionCallbackReturn.SUCCESS
+        return not self.settings.autostart or (
+            self.trigger_configure() == success and self.trigger_activate() == success
+        )
+
+    def stop(self) -> None:
+        self.on_shutdown(None)
+        self.server.close()
+
+    def on_configure(self, _state: object) -> TransitionCallbackReturn:
+        try:
+            self._core = self.open_core()
+        except UserError as error:
+            self.get_logger().fatal(error.sentence)
+            return TransitionCallbackReturn.FAILURE
+        except Exception:
+            # rclpy would swallow it.
+            logger.exception("The node could not be configured")
+            return TransitionCallbackReturn.ERROR
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_activate(self, _state: object) -> TransitionCallbackReturn:
+        self._camera = ImageSubscription(self, "image", self._receive, self.settings)
+        self._inputs = [self._camera, *self.subscribe()]
+        self._health.restart()
+        self.get_logger().info(f"Listening to {self._camera.topic}")
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_deactivate(self, _state: object) -> TransitionCallbackReturn:
+        for subscription in self._inputs:
+            subscription.close()
+        self._camera, self._inputs = None, []
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_cleanup(self, _state: object) -> TransitionCallbackReturn:
+        core, self._core = self._core, None
+        if core is not None:
+            core.close()
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_shutdown(self, state: object) -> TransitionCallbackReturn:
+        self.on_deactivate(state)
+        return self.on_cleanup(state)
+
+    def _receive(self, message: Any) -> None:
+        moment = to_moment(message)
+        delay = (self.get_clock().now().nanoseconds - moment.stamp) / SECOND
+        self.meter.received.add(delay if moment.stamp else 0.0)
+        self.take_frame(moment)
+
+    def _tick(self) -> None:
+        for subscription in self._inputs:
+            subscription.poll()
+        self._ticks += 1
+        try:
+            if self._core is not None:
+                self.follow_store()
+            if self._camera is not None and self._ticks % 2:
+                self._health.report(self._camera, *self.condition())
+        except UserError as error:
+            self.get_logger().error(error.sentence, throttle_duration_sec=30)

@@ -1,0 +1,47 @@
+"""The nodes' parameters. Needs no ROS, so that the reference can be checked without it."""
+
+from dataclasses import dataclass
+
+from tensor_detector.pipeline.settings import (
+    RecogniserSettings,
+    Settings,
+    StationSettings,
+    setting,
+)
+
+
+@dataclass(frozen=True)
+class CameraSettings(Settings):
+    transport: str = setting(
+        "auto",
+        "Listen to image or to image/compressed; auto: raw if it is published, else compressed.",
+        choices=("auto", "raw", "compressed"),
+    )
+    reliability: str = setting(
+        "auto",
+        "Of the subscriptions; auto: reliable unless a publisher is best effort.",
+        choices=("auto", "reliable", "best_effort"),
+    )
+
+
+@dataclass(frozen=True)
+class ManagedSettings(CameraSettings):
+    autostart: bool = setting(True, "Configure and activate at start, with no lifecycle manager.")
+
+
+@dataclass(frozen=True)
+class DetectorSettings(ManagedSettings, StationSettings):
+    pass
+
+
+@dataclass(frozen=True)
+class ClassifierSettings(ManagedSettings, RecogniserSettings):
+    pass
+
+
+@dataclass(frozen=True)
+class PlayerSettings(Settings):
+    input: str = setting("", "A bag, a video, a folder of images, or a webcam's number.")
+    topic: str = setting("", "The bag's image topic, if it has several.")
+    rate: float = setting(1.0, "Speed of playing.", between=(0.01, 100))
+    clock: bool = setting(False, "Keep the recorded stamps and publish them on /clock.")

@@ -1,0 +1,77 @@
+"""What goes into the store and comes out of it."""
+
+import json
+import uuid
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+
+from tensor_detector.boxes import Box
+
+Position = tuple[float, float, float]  # metres in the optical frame
+
+
+class Kind(str, Enum):
+    TEACH = "teach"  # a new expert
+    CORRECT = "correct"  # a sample for the context's latest expert
+    VIEWS = "views"  # crops for the classifier alone
+    CONSOLIDATE = "consolidate"
+    RENAME = "rename"
+    FORGET = "forget"
+    UNDO = "undo"
+
+
+KINDS_WITH_SAMPLES = (Kind.TEACH, Kind.CORRECT, Kind.VIEWS)
+
+
+@dataclass(frozen=True)
+class StoredSample:
+    digest: str  # of pixels and boxes
+    picture: str  # digest of the PNG: objects taught from one frame share it
+    png: Callable[[], bytes]  # lazy, so that a whole store never has to be in memory
+    boxes: Sequence[Box]
+    negatives: Sequence[Box]
+    partial: bool
+    thumbnail: bytes
+
+
+@dataclass(frozen=True)
+class Operation:
+    """One change to what is known. Replaying a store's operations rebuilds it."""
+
+    kind: Kind
+    name: str = ""
+    context: str = ""
+    argument: str = ""  # RENAME: the new name; UNDO: the uid to take back, or empty for the latest
+    samples: Sequence[StoredSample] = ()
+    uid: str = field(default_factory=lambda: uuid.uuid4().hex[:16])
+
+
+@dataclass(frozen=True)
+class Sighting:
+    name: str
+    context: str
+    seen_at: float  # seconds since the epoch, by the wall clock
+    stamp: int
+    frame_id: str
+    box: Box
+    position: Position | None
+    snapshot: bytes  # JPEG
+
+
+@dataclass(frozen=True)
+class ObjectInfo:
+    name: str
+    contexts: Sequence[str]
+    experts: int  # a semantic ensemble counts as one
+    samples: int
+    thumbnail: bytes  # JPEG
+    last_seen: Sighting | None  # without its snapshot
+
+
+def boxes_to_text(boxes: Iterable[Box]) -> str:
+    return json.dumps([[float(value) for value in box] for box in boxes])
+
+
+def boxes_from_text(text: str) -> list[Box]:
+    return [Box(*map(float, values)) for values in json.loads(text)]
