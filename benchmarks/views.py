@@ -239,7 +239,7 @@ def ensemble_speed_row(method: Method) -> list[str]:
 def speed() -> None:
     vectors, fold = eth80.paper_vectors(), next(eth80.folds(eth80.REPORTED_DRAWS))
     queries = fold.queries(vectors, eth80.consecutive_views())
-    count = queries.shape[0] * queries.shape[1]
+    lessons, count = fold.lessons(vectors), queries.shape[0] * queries.shape[1]
     print_table(
         "The paper's Table 2: time a query",
         ["Method", "Paper, s", "Ours, ms"],
@@ -247,7 +247,7 @@ def speed() -> None:
             [
                 name,
                 seconds,
-                f"{milliseconds(scored, teach(fold.lessons(vectors)), queries, repeats=3) / count:.2f}",
+                f"{milliseconds(scored, teach(lessons), queries, repeats=3) / count:.2f}",
             ]
             for name, (teach, *_, seconds) in PAPER.items()
             if seconds

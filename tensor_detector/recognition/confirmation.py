@@ -23,7 +23,7 @@ _SAVED_FRAMES = 40  # unspent budget is kept this long, for a turn to a shelf fu
 _CHANGED = 0.6  # a pattern less like all of its window than this is looked at straight away
 _BLUR_FRAMES = 6  # how long a changed but blurred track is left to become sharp again
 _OVERDUE = 4  # times `recheck_frames`, after which even an unchanged track is looked at
-# Cosine to the nearest view held, below which a view may be of something else.
+# Two views that get different names are of different things if their cosine is below this.
 _OTHER_THING = 0.7
 _SAME_BOX = 0.6  # IoU of two boxes that are one object, reported under two names
 
@@ -164,10 +164,9 @@ class Confirmer:
 
     def _add_view(self, evidence: _Evidence, glance: Glance, vector: np.ndarray) -> None:
         before = self._verdict(evidence)
-        if before and (evidence.window.vectors @ vector).max() < _OTHER_THING:
-            alone = self._classifier.classify_vectors(vector[None])
-            if alone.name != before.name:
-                evidence.window.clear()  # The id has slid onto something else.
+        if before and self._classifier.classify_vectors(vector[None]).name != before.name:
+            # The id may have slid onto something else, which the old views must not vouch for.
+            evidence.window.keep_like(vector, _OTHER_THING)
         evidence.window.add(glance, vector)
         evidence.checked, evidence.verdict = self._now, None
 

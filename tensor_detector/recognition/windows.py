@@ -70,5 +70,5 @@ class Window:
         others = [view for view in self._views if view[0].likeness(glance) < _SAME_VIEW]
         self._views = [*others, (glance, vector)][-self._capacity :]
 
-    def clear(self) -> None:
-        self._views = []
+    def keep_like(self, vector: np.ndarray, least_cosine: float) -> None:
+        self._views = [view for view in self._views if view[1] @ vector >= least_cosine]
