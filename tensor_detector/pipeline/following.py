@@ -25,7 +25,8 @@ _TO_KEEP = np.array([0.7, 0.8, 0.8, 0.55])
 _LEAST_USUAL = np.array([0.2, 0.55, 0.0, 1.0])
 _MOST_USUAL = np.array([0.5, 0.85, 1.0, 1.0])  # or, after a still spell, any change is a miss
 _FIRST_USUAL = np.array([0.4, 0.7, 1.0, 1.0])  # discounts the first frame's match with itself
-_USUAL_RATE, _VIEW_RATE = 0.07, 0.15
+_USUAL_RATE = np.array([0.07, 0.07, 0.01, 0.0])  # the colour model already adapts by itself
+_VIEW_RATE = 0.15
 _IN_PICTURE_TO_FOLLOW, _IN_PICTURE_TO_KEEP = 0.5, 0.9
 # For a search of the whole frame, it is shrunk until the object is about this many pixels wide.
 _THUMBNAIL_SIDE, _WIDEST_THUMBNAIL_FRAME = 12, 200

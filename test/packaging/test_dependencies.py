@@ -1,0 +1,71 @@
+"""What the code imports is declared, for pip and for rosdep."""
+
+import ast
+import re
+import sys
+from importlib.metadata import distributions
+from xml.etree import ElementTree
+
+import pytest
+
+import tensor_detector
+
+# module: (its name on PyPI, its rosdep key, or None where robots get it from the pip line)
+LIBRARIES = {
+    "PIL": ("pillow", "python3-pil"),
+    "aiohttp": ("aiohttp", "python3-aiohttp"),
+    "cv2": ("opencv-python-headless", "python3-opencv"),
+    "huggingface_hub": ("huggingface_hub", None),
+    "matplotlib": ("matplotlib", "python3-matplotlib"),
+    "numpy": ("numpy", "python3-numpy"),
+    "onnx": ("onnx", None),
+    "onnxruntime": ("onnxruntime", None),
+    "platformdirs": ("platformdirs", "python3-platformdirs"),
+    "pyfftw": ("pyfftw", None),
+    "rosbags": ("rosbags", None),
+    "safetensors": ("safetensors", None),
+    "scipy": ("scipy", "python3-scipy"),
+    "threadpoolctl": ("threadpoolctl", None),
+    "yaml": ("pyyaml", "python3-yaml"),
+}
+
+
+@pytest.fixture(scope="module")
+def imported(root):
+    modules = set()
+    for folder in ("tensor_detector", "examples", "launch"):
+        for file in (root / folder).rglob("*.py"):
+            for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+                if isinstance(node, ast.Import):
+                    modules.update(alias.name for alias in node.names)
+                elif isinstance(node, ast.ImportFrom) and not node.level:
+                    modules.add(node.module)
+    return {name.split(".")[0] for name in modules} - sys.stdlib_module_names - {"tensor_detector"}
+
+
+@pytest.fixture(scope="module")
+def wheel(pip_copy):
+    (installed,) = distributions(path=[str(pip_copy)])
+    return installed
+
+
+def test_package_xml_names_every_import_that_apt_has(root, imported):
+    manifest = ElementTree.parse(root / "package.xml").getroot()
+    declared = {tag.text for tag in manifest if tag.tag in ("depend", "exec_depend")}
+    keys = {LIBRARIES[name][1] if name in LIBRARIES else name for name in imported}
+    assert keys - {None} <= declared
+
+
+def test_the_wheel_requires_exactly_the_imported_libraries(wheel, imported):
+    required = {re.split("[<>=]", line)[0] for line in wheel.requires}
+    assert required == {LIBRARIES[name][0] for name in imported & LIBRARIES.keys()}
+
+
+def test_the_robots_pip_line_covers_the_rest(root, wheel):
+    lacking = {name for name, key in LIBRARIES.values() if key is None}
+    listed = (root / "tools/requirements/robot.txt").read_text().splitlines()
+    assert {line for line in wheel.requires if line.split(">")[0] in lacking} <= set(listed)
+
+
+def test_the_versions_agree(wheel):
+    assert wheel.version == tensor_detector.__version__
