@@ -19,10 +19,8 @@ def open_source(name: str | Path, topic: str | None = None, on_skip: OnSkip = lo
     path = Path(name)
     if not str(name):
         raise bad_file("The input's name is empty.")
-    if re.fullmatch(r"/dev/(video\d+|v4l/.+)", str(name)):
-        return Webcam(str(name))
-    if re.fullmatch(r"[0-9]{1,3}", str(name)) and not path.exists():
-        return Webcam(int(str(name)))
+    if is_webcam(name):
+        return Webcam(int(str(name)) if str(name).isdecimal() else str(name))
     with naming(name):
         path.stat()
     if is_bag(path):
@@ -36,6 +34,12 @@ def open_source(name: str | Path, topic: str | None = None, on_skip: OnSkip = lo
     with suppress(UserError):
         return _Still(path)
     return Video(path, on_skip)
+
+
+def is_webcam(name: str | Path) -> bool:
+    if re.fullmatch(r"[0-9]{1,3}", str(name)):
+        return not Path(name).exists()
+    return bool(re.fullmatch(r"/dev/(video\d+|v4l/.+)", str(name)))
 
 
 def is_bag(path: Path) -> bool:
