@@ -8,6 +8,7 @@ from tensor_detector.pipeline.settings import (
     StationSettings,
     setting,
 )
+from tensor_detector.web.settings import PageSettings
 
 
 @dataclass(frozen=True)
@@ -45,3 +46,8 @@ class PlayerSettings(Settings):
     topic: str = setting("", "The bag's image topic, if it has several.")
     rate: float = setting(1.0, "Speed of playing.", between=(0.01, 100))
     clock: bool = setting(False, "Keep the recorded stamps and publish them on /clock.")
+
+
+@dataclass(frozen=True)
+class ViewerSettings(CameraSettings, PageSettings):
+    detector: str = setting("detector", "The name of the node that the page teaches.")

@@ -1,0 +1,102 @@
+"""The `viewer` node."""
+
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from typing import Any
+
+from rclpy.node import Node
+from vision_msgs.msg import Detection2DArray
+
+from tensor_detector.boxes import Detection
+from tensor_detector.errors import UserError
+from tensor_detector.pipeline.history import Moment
+from tensor_detector.pipeline.pairing import Pairing
+from tensor_detector.ros import messages
+from tensor_detector.ros.client import Client
+from tensor_detector.ros.health import SILENCE_SECONDS, camera_silence
+from tensor_detector.ros.managed import TICK_SECONDS, every, to_moment
+from tensor_detector.ros.parameters import Parameters
+from tensor_detector.ros.settings import CameraSettings, ViewerSettings
+from tensor_detector.ros.subscriptions import FollowingSubscription, ImageSubscription
+from tensor_detector.web.screen import Picture, Screen
+from tensor_detector.web.server import PageServer
+
+PATIENCE_SECONDS = 3.0  # then the page is told that the detector is not running
+
+
+class ViewerNode(Node):
+    """Subscribes only while a browser watches: images cost the camera and the network."""
+
+    def __init__(self) -> None:
+        super().__init__("viewer")
+        self._settings = Parameters(self, ViewerSettings, lambda _: None).settings
+        self._parts = ExitStack()
+        self._watch: _Watch | None = None
+
+    def start(self) -> bool:
+        try:
+            self._server = self._parts.enter_context(closing(PageServer(self._settings)))
+        except UserError as error:
+            self.get_logger().fatal(error.sentence)
+            return False
+        detector = self._settings.detector
+        client = Client(self.get_namespace(), detector=detector, patience=PATIENCE_SECONDS)
+        self._parts.callback(client.close)
+        self._parts.callback(self._server.close)  # first, so that teaching is cancelled
+        self._server.start(client)
+        every(self, TICK_SECONDS, self._tick)
+        return True
+
+    def stop(self) -> None:
+        self._parts.close()
+
+    def _tick(self) -> None:
+        screen = self._server.screen
+        if screen.watched:
+            self._watch = self._watch or _Watch(self, self._settings, screen)
+            self._watch.poll()
+        elif self._watch:
+            self._watch.close()
+            self._watch = None
+
+
+class _Watch:
+    """Shows each frame with its own detections; without a detector, the bare frames."""
+
+    def __init__(self, node: Node, settings: CameraSettings, screen: Screen) -> None:
+        self._screen = screen
+        self._pairing = Pairing[list[Detection]]()
+        self._frame_at = self._paired_at = time.monotonic()
+        self._camera = ImageSubscription(node, "image", self._take_frame, settings)
+        self._found = FollowingSubscription(
+            node, Detection2DArray, "detections", self._take_found, settings.reliability
+        )
+
+    def poll(self) -> None:
+        self._camera.poll()
+        self._found.poll()
+        if time.monotonic() - self._frame_at > SILENCE_SECONDS:
+            self._screen.trouble = camera_silence(self._camera)
+
+    def close(self) -> None:
+        self._camera.close()
+        self._found.close()
+        self._screen.clear()
+
+    def _take_frame(self, message: Any) -> None:
+        moment, self._frame_at = to_moment(message), time.monotonic()
+        if pair := self._pairing.add_frame(moment):
+            self._show_pair(*pair)
+        elif self._frame_at - self._paired_at > SILENCE_SECONDS:
+            self._screen.notice = f"No detections for these frames arrive on {self._found.topic}."
+            self._screen.show(Picture(moment.stamp, moment.pixels))
+
+    def _take_found(self, message: Detection2DArray) -> None:
+        found = [messages.from_detection(item)[0] for item in message.detections]
+        if pair := self._pairing.add_found(messages.from_time(message.header.stamp), found):
+            self._show_pair(*pair)
+
+    def _show_pair(self, moment: Moment, detections: Sequence[Detection]) -> None:
+        self._paired_at, self._screen.notice = time.monotonic(), ""
+        self._screen.show(Picture(moment.stamp, moment.pixels, detections))

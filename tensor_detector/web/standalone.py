@@ -1,0 +1,73 @@
+"""The page with the whole pipeline in one process, on a webcam, a video or a bag."""
+
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from functools import cache, partial
+
+from tensor_detector.boxes import Detection
+from tensor_detector.errors import UserError
+from tensor_detector.formats.frames import Frame, Source
+from tensor_detector.formats.sources import is_webcam, open_source
+from tensor_detector.pipeline.history import Moment
+from tensor_detector.pipeline.lookout import Candidate, Lookout
+from tensor_detector.pipeline.meter import Meter
+from tensor_detector.pipeline.pacing import STILLS_A_SECOND, USUAL_FPS, paced
+from tensor_detector.pipeline.station import Station
+from tensor_detector.web.screen import Picture, Screen
+from tensor_detector.web.server import PageServer
+from tensor_detector.web.settings import ServeSettings
+
+logger = logging.getLogger(__name__)
+
+RETRY_SECONDS = 1.0  # for a camera that may yet be plugged in
+
+
+def serve(name: str, topic: str | None, settings: ServeSettings, stopping: threading.Event) -> None:
+    """Until `stopping` is set. A recording plays in a loop."""
+    warn_once = cache(partial(logger.warning, "%s"))  # a bad frame comes round in every loop
+    source = cache(lambda: open_source(name, topic, lambda error: warn_once(error.sentence)))
+    if not is_webcam(name):
+        source()  # a wrong file will not mend itself, so it is refused now
+    with closing(PageServer(settings)) as server, ExitStack() as parts:
+        lookout = parts.enter_context(closing(Lookout(settings, lambda *_: None, Meter())))
+        station = Station(settings, _Results(server.screen, lookout), Meter())
+        parts.callback(station.close)
+        parts.callback(server.close)  # first, so that no request meets a closed station
+        server.start(station)
+        while not stopping.is_set():
+            try:
+                _play(source(), station, stopping)
+            except UserError as error:
+                warn_once(error.sentence)
+                server.screen.trouble = error.sentence
+                stopping.wait(RETRY_SECONDS)
+
+
+def _play(source: Source, station: Station, stopping: threading.Event) -> None:
+    for frame in paced(source, 1.0, stopping):
+        station.live.offer(_moment(frame))
+    stopping.wait(1 / (USUAL_FPS if source.is_sequence else STILLS_A_SECOND))
+
+
+def _moment(frame: Frame) -> Moment:
+    return Moment(frame.stamp, frame.frame_id, lambda: frame.image, frame.image.nbytes)
+
+
+class _Results:
+    """The live detector's listener."""
+
+    def __init__(self, screen: Screen, lookout: Lookout) -> None:
+        self._screen, self._lookout = screen, lookout
+
+    def detected(self, frame: Frame, detections: Sequence[Detection]) -> None:
+        self._screen.show(Picture(frame.stamp, lambda: frame.image, detections))
+        candidates = [Candidate(found, str(found.track)) for found in detections]
+        self._lookout.offer(_moment(frame), candidates)
+
+    def swapped(self, finder: object) -> None:
+        """The page asks for the objects by itself."""
+
+    def took_effect(self, operations: Callable, stamp: int, frame_id: str) -> None:
+        """Nothing records events here."""
