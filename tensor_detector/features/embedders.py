@@ -54,7 +54,7 @@ class Dinov2Embedder(Embedder):
     _MIDDLE = 0.2  # of the side: the σ of the patches' weights, since corners show the room
     fingerprint = f"dinov2-3-{DINOV2_WEIGHTS.sha256[:16]}"
     dimension = 2 * CHANNELS
-    unknown_below = 0.33
+    unknown_below = 0.32  # 99 in 100 crops of unrelated things stay below it
 
     def __init__(self, threads: int = 1, weights: str | Path | None = None) -> None:
         self._network = Dinov2(threads, weights, eight_bit=True)

@@ -20,6 +20,9 @@ KNOWN_SCORE = 0.5
 MAX_VIEWS = 256
 # ...chosen from at most so many, evenly spaced.
 _MAX_CANDIDATES = 2048
+# Everything resembles a class of few views less, its own object too. With this share of the
+# threshold, one box (four views) admits as few strangers as ten do.
+_FEW_VIEWS, _MANY_VIEWS, _LENIENCE = 4, 40, 0.78
 
 
 @dataclass(frozen=True)
@@ -96,14 +99,21 @@ class ViewClassifier:
         if not self._vectors:
             return Recognition(None, {})
         similarities = self._ensemble.similarities(vectors)
-        values = np.interp(similarities, [0, self.embedder.unknown_below, 1], [0, KNOWN_SCORE, 1])
-        scores = dict(zip(self._ensemble.names, values.tolist(), strict=True))
+        scores = dict(zip(self._ensemble.names, self._scores(similarities).tolist(), strict=True))
         for name in self._negatives:
             if self._is_look_alike(name, vectors):
                 scores[name] *= 0.99 * KNOWN_SCORE  # unknown, but still ranked
         ranked = sorted(scores.items(), key=lambda pair: (-pair[1], pair[0]))
         best, score = ranked[0]
         return Recognition(best if score >= KNOWN_SCORE else None, dict(ranked))
+
+    def _scores(self, similarities: np.ndarray) -> np.ndarray:
+        """Two straight lines, which meet where a class's threshold scores 0.5."""
+        counts = [len(self._vectors[name]) for name in self._ensemble.names]
+        shares = np.interp(np.log(counts), np.log([_FEW_VIEWS, _MANY_VIEWS]), [_LENIENCE, 1])
+        thresholds = self.embedder.unknown_below * shares
+        excess = similarities - thresholds
+        return KNOWN_SCORE * (1 + excess / np.where(excess < 0, thresholds, 1 - thresholds))
 
     def _is_look_alike(self, name: str, vectors: np.ndarray) -> bool:
         """By nearest views on both sides, so that one negative holds against many positives."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import islice
 
@@ -24,12 +24,14 @@ _CHANGED = 0.6  # a pattern less like all of its window than this is looked at s
 _BLUR_FRAMES = 6  # how long a changed but blurred track is left to become sharp again
 _OVERDUE = 4  # times `recheck_frames`, after which even an unchanged track is looked at
 # Two views that get different names are of different things if their cosine is below this.
-_OTHER_THING = 0.7
-_SAME_BOX = 0.6  # IoU of two boxes that are one object, reported under two names
+# At 0.7, an object taught from one box loses its name as it turns.
+_OTHER_THING = 0.55
+_SAME_BOX = 0.6  # share of the smaller box; such two with one name are an object and its part
 
 
 @dataclass(frozen=True)
 class ConfirmerSettings:
+    min_score: float = 0.53  # to be confirmed; above 0.5, since a track gets many tries
     window: int = 8  # views kept a track
     crops_a_frame: int = 2  # at most so many are embedded in any one frame...
     mean_crops_a_frame: float = 0.5  # ...and at most so many in the long run
@@ -40,6 +42,8 @@ class ConfirmerSettings:
         for name, value in vars(self).items():
             if not 0 < value < math.inf:
                 raise UserError(ErrorCode.BAD_SETTING, f"The setting {name} must be above 0.")
+        if self.min_score > 1:
+            raise UserError(ErrorCode.BAD_SETTING, "The setting min_score must be at most 1.")
 
 
 @dataclass(frozen=True)
@@ -70,8 +74,7 @@ class _Evidence:
     seen: int
     checked: int
     sharp: int
-    verdict: Recognition | None = None
-    revision: int = -1  # of the classifier that gave the verdict
+    verdict: Recognition = field(default_factory=lambda: Recognition(None, {}))
 
 
 class Confirmer:
@@ -83,6 +86,7 @@ class Confirmer:
         self._classifier = classifier
         self._settings = settings or ConfirmerSettings()
         self._tracker = Tracker()
+        self._revision = classifier.revision
         self.reset()
 
     def reset(self) -> None:
@@ -104,13 +108,18 @@ class Confirmer:
         }
         if not self._classifier.names:
             return []
+        if self._revision != self._classifier.revision:
+            self._revision = self._classifier.revision
+            for evidence in self._evidence.values():
+                if evidence.window:
+                    evidence.verdict = self._judge(evidence.window.vectors)
         self._gather_views(frame, tracked)
         confirmed: list[Confirmed] = []
         for track, found in tracked.items():
-            verdict = self._verdict(self._evidence[track])
-            if verdict and (name := verdict.name) and not _repeats(confirmed, name, found.box):
-                ranked = tuple(islice(verdict.scores.items(), self._settings.hypotheses))
-                confirmed.append(Confirmed(name, found.box, verdict.scores[name], track, ranked))
+            verdict = self._evidence[track].verdict
+            if verdict.name and not _repeats(confirmed, verdict.name, found.box):
+                ranked = tuple(verdict.scores.items())
+                confirmed.append(Confirmed(verdict.name, found.box, ranked[0][1], track, ranked))
         return confirmed
 
     def _tracked(self, frame: np.ndarray, detections: Sequence[Detection]) -> dict[int, Detection]:
@@ -163,20 +172,26 @@ class Confirmer:
         return _Need.RECHECK if waited >= _OVERDUE * self._settings.recheck_frames else None
 
     def _add_view(self, evidence: _Evidence, glance: Glance, vector: np.ndarray) -> None:
-        before = self._verdict(evidence)
-        if before and self._classifier.classify_vectors(vector[None]).name != before.name:
+        if evidence.window and self._judge(vector[None]).name != evidence.verdict.name:
             # The id may have slid onto something else, which the old views must not vouch for.
             evidence.window.keep_like(vector, _OTHER_THING)
         evidence.window.add(glance, vector)
-        evidence.checked, evidence.verdict = self._now, None
+        evidence.checked = self._now
+        evidence.verdict = self._judge(evidence.window.vectors)
 
-    def _verdict(self, evidence: _Evidence) -> Recognition | None:
-        stale = evidence.verdict is None or evidence.revision != self._classifier.revision
-        if stale and evidence.window:
-            evidence.verdict = self._classifier.classify_vectors(evidence.window.vectors)
-            evidence.revision = self._classifier.revision
-        return evidence.verdict
+    def _judge(self, vectors: np.ndarray) -> Recognition:
+        """The classifier's answer, by our threshold and with our number of hypotheses."""
+        scores = self._classifier.classify_vectors(vectors).scores
+        best = next(iter(scores))
+        return Recognition(
+            best if scores[best] >= self._settings.min_score else None,
+            dict(islice(scores.items(), self._settings.hypotheses)),
+        )
 
 
 def _repeats(confirmed: list[Confirmed], name: str, box: Box) -> bool:
-    return any(other.name == name and other.box.iou(box) > _SAME_BOX for other in confirmed)
+    return any(
+        other.name == name
+        and other.box.intersection(box).area > _SAME_BOX * min(other.box.area, box.area)
+        for other in confirmed
+    )

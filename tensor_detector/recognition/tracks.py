@@ -14,7 +14,7 @@ from tensor_detector.recognition.motion import motion_spectrum, picture_shift
 
 MAX_MISSED_FRAMES = 45  # a hand passes in front of an object in less than this at 30 Hz
 # How far a detection may lie from where its track is expected, in box sizes...
-_REACH = 0.8
+_REACH = 1.2
 # ...plus this for each frame unseen, up to a limit,
 _REACH_A_MISS, _MAX_REACH = 0.15, 2.5
 # ...plus this share of the camera's travel meanwhile: a turning head also rolls and has parallax.
@@ -22,9 +22,9 @@ _PAN_ERROR = 0.25
 _MAX_SIZE_RATIO = 2.5
 # Added to a match's cost, which is otherwise below 1 where the match is plausible.
 _STILL_COST = 0.1  # for an object that kept its place in the picture while the camera turned
-_RENAME_COST = 0.7  # so a track changes its name only if the box is nearly the same
-_MISS_COST = 0.02  # a frame, so that the track seen last wins over a stale one
-_MAX_MISS_COST = 0.3
+_RENAME_COST = 0.75  # so a track changes its name only if the box is nearly the same
+_MISS_COST = 0.25  # a frame, so that a stray box's track does not take turns with the true one
+_MAX_MISS_COST = 0.75
 _VELOCITY_GAIN = 0.4  # boxes jitter, so velocity is averaged over a few frames
 _VELOCITY_DECAY = 0.85  # a frame, while unseen
 
