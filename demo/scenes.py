@@ -14,6 +14,10 @@ from skimage import data
 
 WIDTH, HEIGHT = 2000, 1200
 CENTRE = (WIDTH / 2, HEIGHT / 2)
+# Ellipses in the photograph of the cup: centre, axes, angle.
+_SAUCER = (278, 222), (402, 330), 3
+_RIM = (290, 112), (234, 188), 6
+_SPOON = (409, 91), (25, 50), 12
 
 
 @dataclass
@@ -71,15 +75,14 @@ def _kitchen() -> Scene:
 
 
 def _garden() -> Scene:
-    """The same cup from further off, turned, between a lawn and a gravel path at dusk."""
+    """The same cup, further off and without its saucer, between lawn and gravel at dusk."""
     rows, columns = np.ogrid[:HEIGHT, :WIDTH]
     on_path = rows - CENTRE[1] > 0.35 * (columns - CENTRE[0]) + 14 * np.sin(columns / 70) + 20
     lawn = _tiled(data.grass(), 700, (0.4, 1.05, 0.8))
     path = _tiled(data.gravel(), 700, (1.05, 1.25, 1.45))
     ground = Scene(np.where(on_path[..., None], path, lawn))
     ground.put(_print(data.rocket()), (-215, 120), 150, turn=20)
-    photo, mask = _cup()
-    ground.put((photo[:, ::-1], mask[:, ::-1]), (0, 0), 105, turn=-38, shadow=6, name="cup")
+    ground.put(_cup_alone(), (0, 0), 92, turn=-20, shadow=6, name="cup")
     ground.picture = cv2.multiply(ground.picture, (0.95, 0.66, 0.5, 0))
     return ground
 
@@ -101,11 +104,20 @@ def _cup() -> tuple[np.ndarray, np.ndarray]:
     """The cup with its saucer and spoon, cut out of their photograph."""
     photo = _bgr(data.coffee())
     mask = np.zeros(photo.shape[:2], np.uint8)
-    saucer, rim = ((278, 222), (402, 330), 3), ((290, 112), (234, 188), 6)
-    spoon = ((409, 91), (25, 50), 12)
-    for ellipse in (saucer, rim, spoon):
+    for ellipse in (_SAUCER, _RIM, _SPOON):
         cv2.ellipse(mask, ellipse, 255, cv2.FILLED, cv2.LINE_AA)
     return photo[12:394, 72:484], mask[12:394, 72:484]
+
+
+def _cup_alone() -> tuple[np.ndarray, np.ndarray]:
+    """The cup without its saucer."""
+    photo = _bgr(data.coffee())
+    mask = np.zeros(photo.shape[:2], np.uint8)
+    cv2.ellipse(mask, _RIM, 255, cv2.FILLED, cv2.LINE_AA)
+    xs = 174, 179, 196, 217, 203, 196, 203, 222, 240, 258, 290, 318, 334, 360, 385, 400, 407
+    ys = 120, 175, 215, 238, 258, 288, 303, 308, 295, 282, 285, 275, 257, 235, 200, 160, 115
+    cv2.fillPoly(mask, [np.int32([xs, ys]).T.copy()], 255, cv2.LINE_AA)
+    return photo[12:314, 168:413], mask[12:314, 168:413]
 
 
 def _print(photo: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -10,7 +10,7 @@ from tensor_detector.boxes import Box
 # object can move by most of its size between two frames.
 _PIXELS, POINTS, CELLS, BOX_CELLS = 128, 64, 32, 12
 _ORIENTATIONS = 8
-_COLOUR_LEVELS = 16
+_LIGHT_BINS, _HUE_BINS = 12, 16
 _TONE_WEIGHTS = np.array([1, 2, 2], np.float32) / 255  # Y, Cr, Cb: about as strong as the edges
 
 
@@ -42,8 +42,7 @@ class Patch:
         pixels = _resampled(image, box)
         self.gradients = _oriented_gradients(pixels)
         points = halved(pixels)
-        blue, green, red = (points // (256 // _COLOUR_LEVELS)).astype(np.intp).transpose(2, 0, 1)
-        self.colours = (blue * _COLOUR_LEVELS + green) * _COLOUR_LEVELS + red
+        self.colours = _colour_bins(points)
 
         edges = halved(self.gradients.reshape(-1, POINTS)).reshape(-1, CELLS, CELLS)
         tones = cv2.cvtColor(halved(points), cv2.COLOR_BGR2YCrCb) * _TONE_WEIGHTS
@@ -53,8 +52,22 @@ class Patch:
         self.view = unit((inside - inside.mean(axis=1, keepdims=True)).ravel())
 
     def histogram(self, weights: np.ndarray) -> np.ndarray:
-        counts = np.bincount(self.colours.ravel(), weights.ravel(), _COLOUR_LEVELS**3)
-        return counts / weights.sum()
+        counts = np.bincount(self.colours.ravel(), weights.ravel(), _LIGHT_BINS * _HUE_BINS**2)
+        # Spread over lightness, so that a colour is still known when the exposure changes.
+        return cv2.GaussianBlur(counts.reshape(_LIGHT_BINS, -1), (1, 5), 1).ravel() / weights.sum()
+
+
+def _colour_bins(points: np.ndarray) -> np.ndarray:
+    """By lightness, and by the shares of blue and red, which shading leaves as they are."""
+    blue, green, red = points.transpose(2, 0, 1) + np.float32(12)  # or dark noise would have a hue
+    total = blue + green + red
+    light = (np.sqrt(total / 802) * _LIGHT_BINS).astype(np.intp)
+    # Shares from 0.07 to 0.63, with grey in the middle of a bin.
+    blueness, redness = (
+        np.clip((channel / total - 1 / 3) * 28 + 7.5, 0, _HUE_BINS - 1).astype(np.intp)
+        for channel in (blue, red)
+    )
+    return (light * _HUE_BINS + blueness) * _HUE_BINS + redness
 
 
 def _resampled(image: np.ndarray, box: Box) -> np.ndarray:
@@ -76,11 +89,11 @@ def _resampled(image: np.ndarray, box: Box) -> np.ndarray:
 def _oriented_gradients(pixels: np.ndarray) -> np.ndarray:
     """(orientations, points, points), each gradient shared between its two nearest planes."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
-    strength, angle = cv2.cartToPolar(
+    length, angle = cv2.cartToPolar(
         cv2.Sobel(grey, cv2.CV_32F, 1, 0, ksize=1), cv2.Sobel(grey, cv2.CV_32F, 0, 1, ksize=1)
     )
     # Relative to the contrast nearby, so that light changes little; the constant keeps noise down.
-    strength = (strength / (cv2.blur(strength, (13, 13)) + 4)).ravel()
+    strength = (length / (cv2.blur(length, (13, 13)) + 4)).ravel()
     turn = angle.ravel() * np.float32(_ORIENTATIONS / np.pi)
     lower = turn.astype(np.intp)
     upper_share = (turn - lower.astype(np.float32)) * strength

@@ -59,8 +59,8 @@ class _ColourCells:
     def distances(self, crop: np.ndarray, rows: int, columns: int) -> np.ndarray:
         lab = cv2.cvtColor(_on_grid(crop, rows, columns), cv2.COLOR_BGR2Lab)
         # Lightness counts least, since shading changes it within one object.
-        lab = lab / np.array([16, 5, 5], np.float32)
-        cells = lab.reshape(rows, _CELL_PIXELS, columns, _CELL_PIXELS, 3)
+        weighted = lab / np.array([16, 5, 5], np.float32)
+        cells = weighted.reshape(rows, _CELL_PIXELS, columns, _CELL_PIXELS, 3)
         colours = np.dstack([cells.mean(axis=(1, 3)), cells.std(axis=(1, 3))]).reshape(-1, 6)
         return np.sqrt(sum((channel[:, None] - channel) ** 2 for channel in colours.T))
 
