@@ -9,8 +9,6 @@ import numpy as np
 
 from tensor_detector.errors import UserError
 
-NANOSECONDS = 1_000_000_000  # in a second
-
 OnSkip = Callable[[UserError], None]
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from tensor_detector.boxes import Detection
-from tensor_detector.formats.frames import NANOSECONDS, Frame
+from tensor_detector.formats.frames import Frame
+from tensor_detector.stamps import SECOND
 
 Record = dict[str, Any]
 
@@ -14,7 +15,7 @@ def frame_record(frame: Frame, detections: Iterable[Detection]) -> Record:
     return {
         "source": frame.source,
         "frame": frame.index,
-        "stamp": frame.stamp / NANOSECONDS,
+        "stamp": frame.stamp / SECOND,
         "detections": [
             {
                 "name": detection.name,

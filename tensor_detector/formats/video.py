@@ -14,7 +14,8 @@ import numpy as np
 from tensor_detector.checks import check_image_size
 from tensor_detector.errors import ErrorCode, UserError
 from tensor_detector.formats.files import bad_file, naming, replacing
-from tensor_detector.formats.frames import NANOSECONDS, Frame, OnSkip, Source
+from tensor_detector.formats.frames import Frame, OnSkip, Source
+from tensor_detector.stamps import SECOND
 
 DEFAULT_FPS = 30.0
 # H.264 plays in browsers, but PyPI's OpenCV has no encoder for it.
@@ -49,7 +50,7 @@ class Video(Source):
                 )
 
     def __iter__(self) -> Iterator[Frame]:
-        period = round(NANOSECONDS / (self.fps or DEFAULT_FPS))
+        period = round(SECOND / (self.fps or DEFAULT_FPS))
         stamp, failures, read = -period, 0, 0
         with self._opened() as capture:
             upside_down = _TURNS_BACKWARDS and capture.get(cv2.CAP_PROP_ORIENTATION_META) % 180

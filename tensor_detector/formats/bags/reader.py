@@ -21,7 +21,8 @@ from tensor_detector.formats.bags.message_types import (
 from tensor_detector.formats.bags.storage import bag_parts, explaining, is_ros1, opened
 from tensor_detector.formats.encodings import decode_message, is_depth
 from tensor_detector.formats.files import bad_file, naming
-from tensor_detector.formats.frames import NANOSECONDS, Frame, OnSkip, Source, log_skip
+from tensor_detector.formats.frames import Frame, OnSkip, Source, log_skip
+from tensor_detector.stamps import SECOND
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,7 @@ class Bag(Source):
         self.topic = self._choose(topic)
         self.length = counts[self.topic]
         if self.length > 1 and duration > 1:
-            self.fps = (self.length - 1) * NANOSECONDS / duration
+            self.fps = (self.length - 1) * SECOND / duration
 
     def __iter__(self) -> Iterator[Frame]:
         return (item for item in self.read() if isinstance(item, Frame))
@@ -110,7 +111,7 @@ class Bag(Source):
     def _frame(self, connection: Connection, data: bytes, index: int) -> Frame:
         with naming(f"Frame {index} of {self.path}"):
             message = self._deserialize(self._stock, connection, data)
-            stamp = message.header.stamp.sec * NANOSECONDS + message.header.stamp.nanosec
+            stamp = message.header.stamp.sec * SECOND + message.header.stamp.nanosec
             image = decode_message(message)
         return Frame(image, stamp, message.header.frame_id, str(self.path), index)
 

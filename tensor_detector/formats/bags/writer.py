@@ -19,11 +19,12 @@ from tensor_detector.formats.bags.message_types import (
     ros2_types,
 )
 from tensor_detector.formats.files import bad_file, naming
-from tensor_detector.formats.frames import NANOSECONDS, Frame
+from tensor_detector.formats.frames import Frame
+from tensor_detector.stamps import SECOND
 
 
 def header(stamp: int, frame_id: str = "") -> dict[str, Any]:
-    seconds, nanoseconds = divmod(stamp, NANOSECONDS)
+    seconds, nanoseconds = divmod(stamp, SECOND)
     return {"stamp": {"sec": seconds, "nanosec": nanoseconds}, "frame_id": frame_id}
 
 
