@@ -78,8 +78,9 @@ class OwlVit:
     """
 
     MODEL = "google/owlvit-base-patch32"
+    # The best of four settings on the ten-shot protocol, which lay within .02 AP of each other.
     C = 100
-    POSITIVE_IOU, NEGATIVE_IOU = 0.6, 0.4
+    POSITIVE_IOU, NEGATIVE_IOU = 0.7, 0.5
     SUPPRESSION_IOU = 0.3
 
     def __init__(self, cache=None):
