@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_TOLERANCE = 0.02  # ε of the paper's Fig. 2; further rounds no longer change any detection
-_MAX_ROUNDS = 6
+_TOLERANCE = 0.001  # ε of the paper's Fig. 2
+_MAX_ROUNDS = 10  # its t_max
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +39,12 @@ class Discriminant:
 def fit_discriminant(
     samples: np.ndarray,
     targets: np.ndarray,
-    weights: np.ndarray,
     rank: int,
     ridge: float,
     orthogonal: bool = False,
     rounds: int = _MAX_ROUNDS,
 ) -> Discriminant:
-    """Minimise the weighted error of eq. 2, plus `ridge` ‖term‖², one rank-1 term at a time.
+    """Minimise the mean error of eq. 2, plus `ridge` ‖term‖², one rank-1 term at a time.
 
     Each term is fitted to what the earlier ones leave over. `orthogonal` makes the terms
     completely orthogonal, as in the paper's Fig. 2, which caps the rank at the shortest mode.
@@ -53,25 +52,24 @@ def fit_discriminant(
     count, rows, columns, channels = samples.shape
     if orthogonal:
         rank = min(rank, rows, columns, channels)
-    weights = (weights / weights.sum()).astype(np.float32)
-    bias = float(weights @ targets)
+    averaging = np.full(count, 1 / count, np.float32)
+    bias = float(averaging @ targets)
     residual = (targets - bias).astype(np.float32)
     us, vs, ws = (np.zeros((rank, size), np.float32) for size in (rows, columns, channels))
 
     def solve(contracted: np.ndarray, earlier: np.ndarray) -> np.ndarray:
         """Eq. 5, for the one factor that is free."""
-        centred = contracted - weights @ contracted
+        centred = contracted - averaging @ contracted
         if orthogonal:
             centred -= centred @ earlier.T @ earlier
-        weighted = centred.T * weights
-        gram = (weighted @ centred).astype(float) + ridge * np.eye(centred.shape[1])
-        factor = np.linalg.solve(gram, weighted @ residual).astype(np.float32)
+        gram = centred.T @ centred + ridge * count * np.eye(centred.shape[1])
+        factor = np.linalg.solve(gram, residual @ centred).astype(np.float32)
         return factor - earlier @ factor @ earlier if orthogonal else factor
 
     for term in range(rank):
         unit_ws = _unit(ws[:term])
         # In place of the paper's random start: the best rank-1 direction of the gradient.
-        gradient = ((weights * residual) @ samples.reshape(count, -1)).reshape(-1, channels)
+        gradient = (residual @ samples.reshape(count, -1)).reshape(-1, channels)
         if orthogonal:
             gradient -= gradient @ unit_ws.T @ unit_ws
         w = _leading_direction(gradient)
@@ -90,7 +88,7 @@ def fit_discriminant(
                 break
         us[term], vs[term], ws[term] = u, v, w
         responses = vectors @ w
-        shift = float(weights @ responses)
+        shift = float(averaging @ responses)
         residual -= responses - shift
         bias -= shift
     return Discriminant(us, vs, ws, bias)

@@ -9,13 +9,13 @@ import numpy as np
 from scipy.linalg import cholesky, eigh, solve_triangular
 
 from tensor_detector.detection.views import View
-from tensor_detector.features.grid import Grid
 
-_DIRECTIONS = 48
-_CELLS = 4000
-_EXAMPLES = 64
-_GENERIC_SHARE = 0.5
-_SHRINKAGE = 0.3
+_DIRECTIONS = 32  # more fit the taught frames better, and new rooms worse
+_CELLS = 4000  # about four a channel, which with shrinkage is enough for a covariance
+_CLUTTER_SHARE = 0.3
+_SHRINKAGE = 1.0  # times the mean variance
+_OBJECT_BINS = 400
+_VARIATION_WEIGHT = 0.5  # of the object's single bins, against its mean tensor
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,39 +40,22 @@ class Background:
 
 
 def channel_directions(
-    grid: Grid,
-    views: Sequence[View],
-    own: Background,
-    generic: Background,
-    random: np.random.Generator,
+    tensors: np.ndarray, own: Background, clutter: Background, random: np.random.Generator
 ) -> np.ndarray:
-    """(K, channels): solutions of a generalised eigenproblem, object against background."""
-    covariance = (1 - _GENERIC_SHARE) * own.covariance + _GENERIC_SHARE * generic.covariance
+    """(K, channels), best first, along which the background has unit variance and the object most.
+
+    `tensors` are of the object. The directions solve a generalised eigenproblem.
+    """
+    covariance = (1 - _CLUTTER_SHARE) * own.covariance + _CLUTTER_SHARE * clutter.covariance
     channels = len(covariance)
-    if channels <= _DIRECTIONS:
-        return np.eye(channels, dtype=np.float32)
     covariance.flat[:: channels + 1] += _SHRINKAGE * covariance.trace() / channels
     root = cholesky(covariance, lower=True, check_finite=False)
-    tensors = np.concatenate(
-        [
-            view.map.pool(*grid.weights(view.boxes, view.map.shape))
-            for view in views
-            if (len(view.boxes) and view.level == 0) or len(view.boxes)
-        ]
-    )
     mean = tensors.mean(axis=0).reshape(-1, channels) - own.mean
     inner = tensors[:, 1:-1, 1:-1].reshape(-1, channels)
-    some = inner[random.permutation(len(inner))[:400]] - own.mean
-    vectors = np.concatenate([mean / len(mean) ** 0.5, 0.5 * some / len(some) ** 0.5])
+    bins = inner[random.permutation(len(inner))[:_OBJECT_BINS]] - own.mean
+    vectors = np.concatenate([mean / len(mean) ** 0.5, _VARIATION_WEIGHT * bins / len(bins) ** 0.5])
     white = solve_triangular(root, vectors.T, lower=True, check_finite=False)
-    count = len(vectors)
-    _, mixes = eigh(
-        white.T @ white,
-        subset_by_index=(max(count - _DIRECTIONS, 0), count - 1),
-        check_finite=False,
-    )
-    leading = white @ mixes
+    largest = len(vectors) - _DIRECTIONS, len(vectors) - 1
+    leading = white @ eigh(white.T @ white, subset_by_index=largest, check_finite=False)[1][:, ::-1]
     leading /= np.linalg.norm(leading, axis=0) + 1e-12
-    return np.ascontiguousarray(
-        solve_triangular(root, leading, lower=True, trans="T", check_finite=False).T
-    )
+    return solve_triangular(root, leading, lower=True, trans="T", check_finite=False).T.copy()

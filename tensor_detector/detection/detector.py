@@ -60,7 +60,7 @@ class Detector:
         return expert
 
     def correct(self, name: str, sample: Sample, context: str = DEFAULT_CONTEXT) -> bool:
-        """Learn from a mistake, and return whether this and the earlier samples all come out right.
+        """Learn from a mistake, and return whether it is mended without spoiling another sample.
 
         "It is here" is a sample with boxes; "that is not it" a partial one with only negatives.
         """
@@ -76,8 +76,9 @@ class Detector:
         ]
         expert = experts[-1] if experts else self._new_expert_id(name)
         lesson = replace(_lesson(sample, name, context, expert), correction=True)
+        wrong_before = self._models[name].conflicts
         self._learn([*self._lessons, lesson])
-        return not self._models[name].conflicts
+        return not self._models[name].conflicts - (wrong_before - {lesson.digest})
 
     def consolidate(self, name: str) -> int:
         """Replace an object's experts by a semantic ensemble, and return how many it has."""

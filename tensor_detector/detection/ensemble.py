@@ -9,20 +9,40 @@ import cv2
 import numpy as np
 
 from tensor_detector.detection.als import Discriminant
+from tensor_detector.detection.arrays import restore
+from tensor_detector.detection.likeness import Likeness
+from tensor_detector.detection.refinement import Refiner
 from tensor_detector.features.grid import Grid
 
-COMPONENTS = 8
+COMPONENTS = 6  # a fixed number makes the search's cost independent of the experts
 _PICTURE_SIDE = 240
+
+
+@dataclass(frozen=True, eq=False)
+class SecondLook:
+    """What is applied to the few peaks of the correlation, and not to the whole frame."""
+
+    refiner: Refiner
+    likeness: Likeness
+
+
+@dataclass(frozen=True, eq=False)
+class Expert:
+    key: str  # of all that it was learnt from
+    discriminant: Discriminant  # in the full channel space
+    classes: int  # semantic classes that were collapsed into it; 0 for a context expert
+    frames: int
+    taught: np.ndarray  # (N, 2) widths and heights of its boxes, in cells of the first level
+    second_look: SecondLook | None
 
 
 def collapse(experts: Sequence[Discriminant], weights: np.ndarray) -> Discriminant:
     """The weighted sum of the experts as one discriminant, exactly (eqs. 14 and 15)."""
+    shares = weights.tolist()
     return Discriminant(
         np.concatenate([expert.u for expert in experts]),
         np.concatenate([expert.v for expert in experts]),
-        np.concatenate(
-            [expert.w * float(weight) for expert, weight in zip(experts, weights, strict=True)]
-        ),
+        np.concatenate([expert.w * share for expert, share in zip(experts, shares, strict=True)]),
         float(weights @ [expert.bias for expert in experts]),
     )
 
@@ -35,45 +55,38 @@ def leading_components(tensor: np.ndarray, count: int) -> tuple[np.ndarray, np.n
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """All that detection needs of one object. Its size does not grow with the experts."""
+    """All that detection needs of one object. Applying it costs the same for any number of experts."""
 
     grid: Grid
-    spatial: np.ndarray
-    directions: np.ndarray
+    tensor: np.ndarray  # the exact collapse
     bias: float
+    spatial: np.ndarray  # with `directions`, its leading components, which are correlated
+    directions: np.ndarray
     taught: np.ndarray
+    second_look: SecondLook | None
 
-    def to_arrays(self) -> dict[str, np.ndarray]:
-        grid = self.grid
-        return {
-            "row_edges": np.array(grid.row_edges),
-            "column_edges": np.array(grid.column_edges),
-            "window_sizes": np.array([grid.native_size, grid.smallest_size]),
-            "pyramid": np.array([grid.levels, grid.sizes_a_level]),
-            "spatial": self.spatial,
-            "directions": self.directions,
-            "bias": np.array(self.bias),
-            "taught": self.taught,
-        }
+    @classmethod
+    def of(
+        cls,
+        grid: Grid,
+        experts: Sequence[Expert],
+        weights: np.ndarray,
+        shift: float,
+        second_look: SecondLook | None,
+    ) -> Ensemble:
+        total = collapse([expert.discriminant for expert in experts], weights)
+        tensor, taught = total.tensor, np.concatenate([expert.taught for expert in experts])
+        spatial, directions = leading_components(tensor, COMPONENTS)
+        return cls(grid, tensor, total.bias + shift, spatial, directions, taught, second_look)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Ensemble:
-        grid = Grid(
-            tuple(arrays["row_edges"].tolist()),
-            tuple(arrays["column_edges"].tolist()),
-            *arrays["window_sizes"].tolist(),
-            *arrays["pyramid"].tolist(),
-        )
-        return cls(
-            grid, arrays["spatial"], arrays["directions"], float(arrays["bias"]), arrays["taught"]
-        )
+        """From `ObjectModel.to_arrays`, without reading the experts."""
+        return restore(cls, arrays, "model.ensemble")
 
     def picture(self) -> np.ndarray:
         """The filter in uint8 BGR: its own colours for `rgb`, else its three main components."""
-        if self.directions.shape[1] == 3:
-            planes = np.tensordot(self.spatial, self.directions, (0, 0))
-        else:
-            planes = self.spatial[:3].transpose(1, 2, 0)
+        planes = self.tensor if self.tensor.shape[2] == 3 else self.spatial[:3].transpose(1, 2, 0)
         pixels = np.clip(128 + 127 * planes / (np.percentile(np.abs(planes), 99) + 1e-20), 0, 255)
         extent = self.taught.mean(axis=0)
         width, height = np.maximum(_PICTURE_SIDE * extent / extent.max(), 1).astype(int).tolist()

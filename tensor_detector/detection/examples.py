@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -10,19 +11,31 @@ import numpy as np
 from tensor_detector.detection.als import Discriminant
 from tensor_detector.detection.correlation import FilterBank, Transforms
 from tensor_detector.detection.views import View
-from tensor_detector.detection.windows import filter_bank, ious, sizes, windows_at
+from tensor_detector.detection.windows import (
+    filter_bank,
+    highest,
+    ious,
+    jittered,
+    sizes,
+    windows_at,
+)
 from tensor_detector.features.grid import Grid
 
-_TIGHT, _LOOSE = 4, 8
-_TIGHT_JITTER, _LOOSE_JITTER = 0.06, 0.28
-_FRAME_BOOST = 3
-_RANDOM = 20
-_MINED = 24
+TIGHT_JITTER = 0.06  # about how far the nearest searched window is from a box
+_LOOSE_JITTER = 0.28
+_TIGHT, _LOOSE = 4, 8  # windows a box
+_FEW_BOXES, _FEW_BOXES_BOOST = 4, 3  # a real frame's box counts as three of a mosaic's twelve
+_RANDOM = 20  # windows a view
+_LEVEL_OVERLAP = 1.4  # a box is learnt on each level that has windows this near to its size
+_MINED = 24  # windows a view and round
+_MINING_POOL = 1500
 _MINING_FLOOR = -0.9
+_SAME_MISTAKE = 0.55  # IoU
+_ROUND_BYTES = 48 * 2**20  # bounds memory for large pixel windows and for frames of many boxes
 
 
 class Examples:
-    """Sample tensors from views, in the reduced channel space, with their targets."""
+    """Sample tensors from views, along some channel directions, with their targets."""
 
     def __init__(
         self,
@@ -30,86 +43,91 @@ class Examples:
         directions: np.ndarray,
         grid: Grid,
         shapes: Mapping[int, np.ndarray],
+        random: np.random.Generator,
     ) -> None:
-        self.grid, self.shapes = grid, shapes
-        self.full_views = [view for view in views if view.level in shapes]
-        self.views = [_reduced(view, directions) for view in self.full_views]
+        self.grid, self.shapes, self._random = grid, shapes, random
+        self.views = [_reduced(view, directions) for view in views]
         self.tensors = np.empty((0, *grid.shape, len(directions)), np.float32)
         self.targets = np.empty(0)
         self.windows = np.empty((0, 4))
-        self.sources = np.empty(0, int)
+        self.sources = np.empty(0, int)  # the number of each one's view
+        self._add([self._drawn(view) for view in self.views])
 
-    def draw(self, random: np.random.Generator) -> None:
-        self.add([self._drawn(view, random) for view in self.views])
+    def pool(self, windows: np.ndarray, sources: np.ndarray) -> np.ndarray:
+        tensors = np.empty((len(windows), *self.tensors.shape[1:]), np.float32)
+        for source in np.unique(sources):
+            cells, chosen = self.views[source].map, sources == source
+            tensors[chosen] = cells.pool(*self.grid.weights(windows[chosen], cells.shape))
+        return tensors
+
+    def random_windows(self, view: View, count: int) -> np.ndarray:
+        centres = self._random.uniform(0, np.array(view.map.shape[::-1]) - 1, (count, 2))
+        return np.hstack([centres, self._random.choice(self.shapes[view.level], count)])
 
     def mine(self, discriminant: Discriminant, transforms: Transforms) -> None:
         """Add the windows that the discriminant overrates most."""
         banks: dict[tuple[int, tuple[int, int]], FilterBank] = {}
-        mined = []
+        spatial, mined = discriminant.spatial, []
+        mean_filter = spatial.sum(axis=(1, 2)) @ discriminant.w
         for view in self.views:
-            shapes, key = self.shapes[view.level], (view.level, view.map.shape)
-            if key not in banks:
-                banks[key] = filter_bank(self.grid, discriminant.spatial, shapes, view.map.shape)
-            responses = banks[key].correlate(view.map.project(discriminant.w), transforms).ravel()
-            constant = discriminant.bias + discriminant.spatial.sum(axis=(1, 2)) @ (
-                discriminant.w @ view.map.mean
-            )
-            high = np.flatnonzero(responses > _MINING_FLOOR - constant)
-            if len(high) > 1500:
-                high = high[np.argpartition(-responses[high], 1500)[:1500]]
-            windows = windows_at(high, shapes, view.map.shape)
-            errors = responses[high] + constant - view.targets(windows)
-            order = np.argsort(-errors)[: min(np.count_nonzero(errors > 0.1), 4 * _MINED)]
-            windows = windows[order]
-            repeated = np.triu(ious(windows, windows) > 0.55, 1).any(axis=0)
-            mined.append(windows[~repeated][:_MINED])
-        self.add(mined)
+            cells, shapes = view.map, self.shapes[view.level]
+            if (key := (view.level, cells.shape)) not in banks:
+                banks[key] = filter_bank(self.grid, spatial, shapes, cells.shape)
+            responses = banks[key].correlate(cells.project(discriminant.w), transforms).ravel()
+            responses = responses + (discriminant.bias + float(mean_filter @ cells.mean))
+            high = highest(responses, _MINING_FLOOR, _MINING_POOL)
+            windows = windows_at(high, shapes, cells.shape)
+            errors = responses[high] - view.targets(windows)
+            worst = windows[np.argsort(-errors)[: min(np.count_nonzero(errors > 0.1), 4 * _MINED)]]
+            repeated = np.triu(ious(worst, worst) > _SAME_MISTAKE, 1).any(axis=0)
+            mined.append(worst[~repeated][:_MINED])
+        self._add(mined)
 
-    def add(self, windows_by_view: Sequence[np.ndarray]) -> None:
-        columns = [[self.tensors], [self.targets], [self.windows], [self.sources]]
-        for index, (view, windows) in enumerate(zip(self.views, windows_by_view, strict=True)):
-            targets = view.targets(windows)
-            known = ~np.isnan(targets)
-            windows = windows[known]
-            tensors = view.map.pool(*self.grid.weights(windows, view.map.shape))
-            for column, values in zip(
-                columns,
-                (tensors, targets[known], windows, np.full(len(windows), index)),
-                strict=True,
-            ):
-                column.append(values)
-        self.tensors, self.targets, self.windows, self.sources = map(np.concatenate, columns)
+    def near_boxes(self, least_iou: float) -> tuple[np.ndarray, np.ndarray]:
+        """The numbers of the examples that overlap a box, and that box for each."""
+        numbers, boxes = [], []
+        for source, view in enumerate(self.views):
+            if len(view.boxes):
+                own = np.flatnonzero(self.sources == source)
+                overlaps = ious(self.windows[own], view.boxes)
+                near = overlaps.max(axis=1) > least_iou
+                numbers.append(own[near])
+                boxes.append(view.boxes[overlaps.argmax(axis=1)[near]])
+        return np.concatenate(numbers), np.concatenate(boxes)
 
-    def _drawn(self, view: View, random: np.random.Generator) -> np.ndarray:
-        shapes = self.shapes[view.level]
-        height, width = view.map.shape
-        count = _RANDOM if view.level == 0 else _RANDOM // 3
-        centres = random.uniform(0, (width - 1, height - 1), (count, 2))
-        drawn = [np.hstack([centres, random.choice(shapes, count)])]
-        # The first and the last level also stand for whatever lies beyond the searched sizes.
-        low = sizes(shapes).min() / 1.4 if view.level > min(self.shapes) else 0
-        high = sizes(shapes).max() * 1.4 if view.level < max(self.shapes) else np.inf
-        boost = _FRAME_BOOST if len(view.boxes) + len(view.negatives) < 4 else 1
-        for boxes in (view.boxes, view.negatives):
-            boxes = boxes[(sizes(boxes) > low) & (sizes(boxes) < high)]
-            drawn.append(_jittered(boxes, _TIGHT * boost, _TIGHT_JITTER, random))
-            drawn.append(_jittered(boxes, _LOOSE * boost, _LOOSE_JITTER, random))
+    def _add(self, by_view: Sequence[np.ndarray]) -> None:
+        targets = np.concatenate(
+            [view.targets(w) for view, w in zip(self.views, by_view, strict=True)]
+        )
+        sources = np.repeat(np.arange(len(by_view)), list(map(len, by_view)))
+        room = _ROUND_BYTES // (4 * math.prod(self.tensors.shape[1:]))
+        known = np.flatnonzero(~np.isnan(targets))
+        kept = np.sort(self._random.permutation(known)[:room])
+        windows = np.concatenate(by_view)[kept]
+        self.tensors = np.concatenate([self.tensors, self.pool(windows, sources[kept])])
+        self.targets = np.concatenate([self.targets, targets[kept]])
+        self.windows = np.concatenate([self.windows, windows])
+        self.sources = np.concatenate([self.sources, sources[kept]])
+
+    def _drawn(self, view: View) -> np.ndarray:
+        drawn = [self.random_windows(view, _RANDOM // (1 + 2 * view.level))]
+        few = len(view.boxes) + len(view.negatives) < _FEW_BOXES
+        boost = _FEW_BOXES_BOOST if few else 1
+        for kind in (view.boxes, view.negatives):
+            boxes = on_level(kind, view.level, self.shapes)
+            drawn.append(jittered(boxes, _TIGHT * boost, TIGHT_JITTER, self._random))
+            drawn.append(jittered(boxes, _LOOSE * boost, _LOOSE_JITTER, self._random))
         return np.concatenate(drawn)
+
+
+def on_level(boxes: np.ndarray, level: int, shapes: Mapping[int, np.ndarray]) -> np.ndarray:
+    """The boxes that are learnt on a level. The outer levels also take those beyond all sizes."""
+    searched = sizes(shapes[level])
+    low = searched.min() / _LEVEL_OVERLAP if level > min(shapes) else 0
+    high = searched.max() * _LEVEL_OVERLAP if level < max(shapes) else np.inf
+    return boxes[(sizes(boxes) > low) & (sizes(boxes) < high)]
 
 
 def _reduced(view: View, directions: np.ndarray) -> View:
     planes = view.map.project(directions) + (directions @ view.map.mean)[:, None, None]
-    return replace(
-        view, map=replace(view.map, parts=[np.ascontiguousarray(planes.transpose(1, 2, 0))])
-    )
-
-
-def _jittered(
-    boxes: np.ndarray, copies: int, spread: float, random: np.random.Generator
-) -> np.ndarray:
-    boxes = np.repeat(boxes, copies, axis=0)
-    shift = random.normal(0, spread * 0.8, (len(boxes), 2)) * boxes[:, 2:]
-    growth = random.normal(0, spread, (len(boxes), 1)) + random.normal(
-        0, spread * 0.8, (len(boxes), 2)
-    )
-    return np.hstack([boxes[:, :2] + shift, boxes[:, 2:] * np.exp(growth)])
+    return replace(view, map=replace(view.map, parts=[planes.transpose(1, 2, 0).copy()]))

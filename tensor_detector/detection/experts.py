@@ -1,76 +1,112 @@
-"""Context experts (Bauckhage, Käster & Tsotsos, section 3.1), learnt from boxes on frames."""
+"""Experts (Bauckhage, Käster & Tsotsos, section 3.1), learnt from boxes on frames."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 
 import numpy as np
 
 from tensor_detector.detection.als import Discriminant, fit_discriminant
 from tensor_detector.detection.channels import Background, channel_directions
 from tensor_detector.detection.correlation import Transforms
-from tensor_detector.detection.examples import Examples
+from tensor_detector.detection.ensemble import COMPONENTS, Expert, SecondLook
+from tensor_detector.detection.examples import Examples, on_level
 from tensor_detector.detection.lessons import Lesson, content_seed
+from tensor_detector.detection.likeness import Likeness, summaries
+from tensor_detector.detection.refinement import Refiner
+from tensor_detector.detection.semantic import ColourHistograms, semantic_ensemble
 from tensor_detector.detection.views import View, Views
 from tensor_detector.detection.windows import window_shapes
 from tensor_detector.features.grid import Grid
 from tensor_detector.features.maps import Features
 
-_MOSAICS = 10
-_RANK = 6
-_RIDGE = 0.01
+_MOSAICS = 20  # an expert, at least: one picture is then learnt as firmly as ten
 _MINING_ROUNDS = 2
-_POSITIVE_WEIGHT = 1.0
+_MINING_RANK = 3  # a rough discriminant makes the same mistakes as a fine one
+_ALS_ROUNDS = 3  # from the gradient's direction, more change no detection
+_REFINING_REACH = 0.3  # IoU; windows at least this near to a box learn the way to it
+_MAX_OBJECT_TENSORS = 400
 
 
-@dataclass(frozen=True, eq=False)
-class Expert:
-    key: str  # of all that it was learnt from
-    discriminant: Discriminant  # in the full channel space
-    taught: np.ndarray  # (N, 2) widths and heights of its boxes, in cells of the first level
-
-
-class Teacher:
-    """Learns experts. It holds what they all share: the features, clutter and FFT plans."""
+class ExpertTrainer:
+    """Holds what the learning of all experts shares: cached views, clutter and FFT plans."""
 
     def __init__(self, features: Features, orthogonal: bool = False) -> None:
-        self.features, self.orthogonal = features, orthogonal
+        self.features = features
         self.views = Views(features)
         self.transforms = Transforms()
+        self._fit = partial(fit_discriminant, ridge=features.ridge, orthogonal=orthogonal)
+
+    def learn(self, key: str, lessons: Sequence[Lesson], grid: Grid, semantic: bool) -> Expert:
+        """A context expert, or a collapsed semantic ensemble. Some lesson must have a box."""
+        random = np.random.default_rng(content_seed(key))
+        frames: list[View] = []
+        mosaics: list[View] = []
+        colours: list[ColourHistograms] = []
+        for lesson in lessons:
+            frames += self.views.of_frame(lesson, grid)
+            for number in range(math.ceil(_MOSAICS / len(lessons)) * self.features.pretrained):
+                mosaics += self.views.of_mosaic(lesson, grid, number)
+            if semantic:
+                colours += [ColourHistograms(self.views.sample(lesson).image)] * grid.levels
+        taught = np.concatenate([view.boxes[:, 2:] for view in frames if view.level == 0])
+        shapes = window_shapes(self.features, grid, taught)
+        views = [view for view in (*frames, *mosaics) if view.level in shapes]
+
+        if self.features.pretrained:
+            tensors = _object_tensors(views, grid, shapes, random)
+            own = Background.of(views, random)
+            directions = channel_directions(tensors, own, self._clutter_statistics, random)
+            views += self._clutter
+        else:
+            directions = np.eye(len(frames[0].map.mean), dtype=np.float32)
+        examples = Examples(views, directions, grid, shapes, random)
+        for _ in range(_MINING_ROUNDS):
+            rough = self._fit(examples.tensors, examples.targets, _MINING_RANK, rounds=1)
+            examples.mine(rough, self.transforms)
+
+        reduced: Discriminant
+        if semantic:
+            colours = [c for c, view in zip(colours, frames, strict=True) if view.level in shapes]
+            reduced, classes = semantic_ensemble(examples, colours, self._fit, random)
+        else:
+            reduced = self._fit(examples.tensors, examples.targets, COMPONENTS, rounds=_ALS_ROUNDS)
+            classes = 0
+        look = (
+            self._second_look(examples, directions, tensors) if self.features.pretrained else None
+        )
+        full = replace(reduced, w=reduced.w @ directions)
+        return Expert(key, full, classes, len(lessons), taught, look)
+
+    def _second_look(
+        self, examples: Examples, directions: np.ndarray, tensors: np.ndarray
+    ) -> SecondLook:
+        near, boxes = examples.near_boxes(_REFINING_REACH)
+        clutter = self._clutter_statistics
+        return SecondLook(
+            Refiner.fit(examples.tensors[near], directions, examples.windows[near], boxes),
+            Likeness.fit(summaries(tensors), clutter.mean, clutter.covariance.diagonal()),
+        )
 
     @cached_property
-    def clutter(self) -> list[View]:
+    def _clutter(self) -> list[View]:
         return self.views.of_clutter()
 
     @cached_property
-    def generic(self) -> Background:
-        return Background.of(self.clutter, np.random.default_rng(0))
+    def _clutter_statistics(self) -> Background:
+        return Background.of(self._clutter, np.random.default_rng(0))
 
-    def expert(self, key: str, lessons: Sequence[Lesson], grid: Grid) -> Expert:
-        random = np.random.default_rng(content_seed(key))
-        frames = [view for lesson in lessons for view in self.views.of_frame(lesson, grid)]
-        mosaics = [
-            view
-            for lesson in lessons
-            for number in range(math.ceil(_MOSAICS / len(lessons)))
-            for view in self.views.of_mosaic(lesson, grid, number)
-        ]
-        taught = np.concatenate([view.boxes[:, 2:] for view in frames if view.level == 0])
-        own = Background.of([*frames, *mosaics], random)
-        directions = channel_directions(grid, [*frames, *mosaics], own, self.generic, random)
-        shapes = window_shapes(self.features, grid, taught)
-        examples = Examples([*frames, *mosaics, *self.clutter], directions, grid, shapes)
-        examples.draw(random)
-        for _ in range(_MINING_ROUNDS):
-            examples.mine(self._fit(examples, 3, 1), self.transforms)
-        reduced = self._fit(examples, _RANK, 3)
-        return Expert(key, replace(reduced, w=reduced.w @ directions), taught)
 
-    def _fit(self, examples: Examples, rank: int, rounds: int) -> Discriminant:
-        weights = np.where(examples.targets > 0.3, _POSITIVE_WEIGHT, 1.0)
-        return fit_discriminant(
-            examples.tensors, examples.targets, weights, rank, _RIDGE, self.orthogonal, rounds
-        )
+def _object_tensors(
+    views: Sequence[View], grid: Grid, shapes: dict[int, np.ndarray], random: np.random.Generator
+) -> np.ndarray:
+    """The boxes' tensors, in the full channel space."""
+    most = math.ceil(_MAX_OBJECT_TENSORS / sum(bool(len(view.boxes)) for view in views) * 2)
+    tensors = []
+    for view in views:
+        boxes = random.permutation(on_level(view.boxes, view.level, shapes))[:most]
+        tensors.append(view.map.pool(*grid.weights(boxes, view.map.shape)))
+    return np.concatenate(tensors)

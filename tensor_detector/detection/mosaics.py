@@ -34,7 +34,9 @@ def mosaic(
     width, height = size[0] // _COLUMNS, size[1] // _ROWS
     subjects = [*sample.boxes, *sample.negatives]
     largest = 0.72 * min(width, height)
-    sizes = random.permutation(np.geomspace(min(smallest, largest), largest, _COLUMNS * _ROWS))
+    sizes = random.permutation(
+        np.geomspace(min(1.15 * smallest, largest), largest, _COLUMNS * _ROWS)
+    )
     pyramid = [sample.image]
     boxes: list[Box] = []
     negatives: list[Box] = []

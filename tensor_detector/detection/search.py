@@ -2,104 +2,141 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
 
 import cv2
 import numpy as np
 
-from tensor_detector.boxes import Box, Detection
-from tensor_detector.detection.correlation import FilterBank, Transforms
+from tensor_detector.boxes import Box, Detection, Point
+from tensor_detector.detection.correlation import Transforms
 from tensor_detector.detection.ensemble import Ensemble
-from tensor_detector.detection.peaks import find_peaks
+from tensor_detector.detection.peaks import distinct
+from tensor_detector.detection.pyramid import Pyramid
+from tensor_detector.detection.rivals import Rivals, box_penalties
+from tensor_detector.detection.scanner import Scanner
 from tensor_detector.detection.threads import limited_threads
-from tensor_detector.detection.windows import filter_bank, ious, window_shapes, windows_at
-from tensor_detector.features.maps import FeatureMap, Features
+from tensor_detector.features.maps import Features
 
 DEFAULT_THRESHOLD = 0.5
-_WINDOWS = 400
-_RIVAL = 0.3
-
-
-class Scanner:
-    def __init__(self, features: Features, ensemble: Ensemble) -> None:
-        self.ensemble = ensemble
-        self.shapes = window_shapes(features, ensemble.grid, ensemble.taught)
-        self._banks: dict[int, tuple[tuple[int, int], FilterBank]] = {}
-
-    def responses(self, level: int, cells: FeatureMap, transforms: Transforms) -> np.ndarray:
-        e = self.ensemble
-        if level not in self._banks or self._banks[level][0] != cells.shape:
-            self._banks[level] = (
-                cells.shape,
-                filter_bank(e.grid, e.spatial, self.shapes[level], cells.shape),
-            )
-        constant = e.bias + e.spatial.sum(axis=(1, 2)) @ (e.directions @ cells.mean)
-        return self._banks[level][1].correlate(cells.project(e.directions), transforms) + constant
-
-    def peaks(
-        self, maps: Mapping[int, FeatureMap], transforms: Transforms, floor: float
-    ) -> tuple[np.ndarray, np.ndarray]:
-        windows, values = [], []
-        for level, shapes in self.shapes.items():
-            responses = self.responses(level, maps[level], transforms).ravel()
-            count = min(_WINDOWS, len(responses))
-            best = np.argpartition(responses, -count)[-count:]
-            windows.append(maps[level].to_pixels(windows_at(best, shapes, maps[level].shape)))
-            values.append(responses[best])
-        return find_peaks(np.concatenate(windows), np.concatenate(values), floor)
-
-
-def _score(response: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-4 * (response - 0.1)))
+_STEEPNESS = 5.0  # of the score over the margin: a clear view of a taught object gets about .9
+_BATCH = 32  # objects that share one matrix product, whose result still fits the cache
 
 
 class Search:
-    """Not thread-safe: one thread sets the ensembles and detects."""
+    """Not thread-safe: one thread at a time sets the ensembles and detects."""
 
     def __init__(self, features: Features) -> None:
         self._features = features
         self._transforms = Transforms()
         self._scanners: dict[str, Scanner] = {}
+        self._batches: list[tuple[list[str], np.ndarray]] = []
+        self._levels = range(0)
+        self._rivals = Rivals()
 
     def set_ensembles(self, ensembles: Mapping[str, Ensemble]) -> None:
+        """Replace all objects. The spectra of instances that were there before are kept."""
         kept = {scanner.ensemble: scanner for scanner in self._scanners.values()}
         self._scanners = {
-            name: kept.get(e) or Scanner(self._features, e) for name, e in ensembles.items()
+            name: kept.get(ensemble) or Scanner(self._features, ensemble, self._transforms)
+            for name, ensemble in ensembles.items()
         }
+        names = list(ensembles)
+        batches = [names[start : start + _BATCH] for start in range(0, len(names), _BATCH)]
+        self._batches = [
+            (batch, np.concatenate([ensembles[name].directions for name in batch]))
+            for batch in batches
+        ]
+        self._levels = range(max((s.levels for s in self._scanners.values()), default=0))
+        looks = [ensemble.second_look for ensemble in ensembles.values()]
+        self._rivals = Rivals([look.likeness for look in looks if look], self._rivals)
 
     def detect(self, frame: np.ndarray, min_score: float = DEFAULT_THRESHOLD) -> list[Detection]:
+        """Best first. A lower `min_score` adds detections, and changes none."""
         if not self._scanners:
             return []
+        least = _margin(min_score)
         with limited_threads(self._features.threads):
-            maps = self._features.pyramid(
-                frame, list({level for s in self._scanners.values() for level in s.shapes})
+            pyramid = Pyramid(self._features.pyramid(frame, self._levels))
+            found = [each for batch in self._batches for each in self._scan(pyramid, *batch, least)]
+        if not found:
+            return []
+        names, windows, margins = (np.array(column) for column in zip(*found, strict=True))
+        if len(self._scanners) > 1:
+            margins -= box_penalties(windows, margins)
+        detections = [
+            Detection(name, Box.around(Point(x, y), width, height).inside(frame), score)
+            for name, (x, y, width, height), score in zip(
+                names.tolist(), windows.tolist(), _scores(margins).tolist(), strict=True
             )
-            peaks = {
-                name: s.peaks(maps, self._transforms, -np.inf if min_score < 0.3 else -0.2)
-                for name, s in self._scanners.items()
-            }
-        names = [name for name, (windows, _) in peaks.items() for _ in windows]
-        windows, responses = (
-            np.concatenate(column) for column in zip(*peaks.values(), strict=True)
-        )
-        beaten = ((ious(windows, windows) > 0.5) & (responses > responses[:, None])).any(axis=1)
-        scores = _score(responses - _RIVAL * beaten)
-        found = [
-            Detection(name, Box(*map(float, Box(x - w / 2, y - h / 2, w, h).inside(frame))), score)
-            for name, (x, y, w, h), score in zip(
-                names, windows.tolist(), scores.tolist(), strict=True
-            )
-            if score >= min_score
         ]
-        return sorted(found, key=lambda detection: -detection.score)
+        kept = [
+            Detection(each.name, Box(*map(float, each.box)), each.score)
+            for each in detections
+            if each.score >= min_score and each.box.area
+        ]
+        return sorted(kept, key=lambda detection: -detection.score)
 
     def response_map(self, frame: np.ndarray, name: str) -> np.ndarray:
+        """float32 in 0..1, covering the frame: the best response of any window at each place."""
         scanner = self._scanners[name]
-        maps = self._features.pyramid(frame, list(scanner.shapes))
-        best = [
-            scanner.responses(level, cells, self._transforms).max(axis=0)
-            for level, cells in maps.items()
+        with limited_threads(self._features.threads):
+            maps = self._features.pyramid(frame, range(scanner.levels))
+            height, width = maps[0].shape
+            best = np.zeros((height, width), np.float32)
+            for level in scanner.shapes:
+                cells = maps[level]
+                scores = _scores(scanner.responses(level, cells).max(axis=0))
+                # From the middles of equal tiles of the frame to this level's cells.
+                step = np.divide(frame.shape[1::-1], (width, height)) / cells.step
+                start = step / 2 - np.divide(cells.origin, cells.step)
+                warp = np.column_stack([np.diag(step), start])
+                flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+                tiles = cv2.warpAffine(
+                    scores, warp, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE
+                )
+                np.maximum(best, tiles, out=best)
+        return best
+
+    def _scan(
+        self, pyramid: Pyramid, names: Sequence[str], directions: np.ndarray, least: float
+    ) -> Iterator[tuple[str, np.ndarray, float]]:
+        """The name, window and margin of what a batch of objects finds."""
+        scanners = [self._scanners[name] for name in names]
+        planes = {
+            level: pyramid.maps[level]
+            .project(directions)
+            .reshape(len(names), -1, *pyramid.maps[level].shape)
+            for level in {level for scanner in scanners for level in scanner.shapes}
+        }
+        peaks = [
+            scanner.peaks(pyramid, least, {level: planes[level][index] for level in scanner.shapes})
+            for index, scanner in enumerate(scanners)
         ]
-        return _score(np.max([cv2.resize(b, best[0].shape[::-1]) for b in best], axis=0)).astype(
-            np.float32
-        )
+        summaries: Sequence[np.ndarray | None] = [None] * len(names)
+        if self._features.pretrained:
+            every_peak = np.concatenate([windows for windows, _ in peaks])
+            starts = np.cumsum([len(windows) for windows, _ in peaks])[:-1]
+            summaries = np.split(pyramid.summaries(scanners[0].ensemble.grid, every_peak), starts)
+        for name, scanner, (windows, responses), own in zip(
+            names, scanners, peaks, summaries, strict=True
+        ):
+            if not len(windows):
+                continue
+            candidates = scanner.rate(pyramid, windows, responses, least, own)
+            margins, look = candidates.margins, scanner.ensemble.second_look
+            if look and (margins >= least).any():
+                margins = margins - self._rivals.penalties(look.likeness, candidates.refined)
+            for index in distinct(candidates.windows, margins):
+                if margins[index] >= least:
+                    yield name, candidates.windows[index], float(margins[index])
+
+
+def _scores(margins: np.ndarray) -> np.ndarray:
+    return (1 + np.tanh(_STEEPNESS / 2 * margins)) / 2  # the logistic function, without overflow
+
+
+def _margin(score: float) -> float:
+    if not 0 < score < 1:
+        return -math.inf if score <= 0 else math.inf
+    return math.log(score / (1 - score)) / _STEEPNESS

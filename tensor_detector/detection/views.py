@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,13 +12,13 @@ from tensor_detector.boxes import Box, Sample
 from tensor_detector.detection.clutter import CLUTTER_PICTURES, clutter
 from tensor_detector.detection.lessons import Lesson, content_seed
 from tensor_detector.detection.mosaics import mosaic
-from tensor_detector.detection.windows import as_windows, best_iou, sizes
+from tensor_detector.detection.windows import as_windows, best_iou, smallest_size
 from tensor_detector.features.grid import Grid
-from tensor_detector.features.maps import FeatureMap, Features
+from tensor_detector.features.maps import FeatureMap, Features, shrink
 
-_CACHE_BYTES = 160 * 2**20  # the frames and mosaics of about 25 samples
+_CACHE_BYTES = 224 * 2**20  # the frames that a correction checks, and one expert's mosaics
 _MISS, _HIT = 0.25, 0.85  # the target rises from −1 to +1 between these IoUs
-_SHRINK = 4.0
+_LARGEST_SOURCE = 2.0  # times the working size; a phone photo is cut down to this, once
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,25 +47,40 @@ class Views:
     """Makes views, and keeps the most recent ones."""
 
     def __init__(self, features: Features) -> None:
-        self.features = features
+        self._features = features
         self._cache: OrderedDict[Hashable, list[View]] = OrderedDict()
+        self._loaded: tuple[str, Sample] | None = None
+
+    def sample(self, lesson: Lesson) -> Sample:
+        """The lesson's sample, with its boxes clipped, and no larger than learning can use."""
+        if self._loaded is None or self._loaded[0] != lesson.digest:
+            sample = lesson.load()
+            image = sample.image
+            while self._features.zoom(image) * _LARGEST_SOURCE <= 0.5 and min(image.shape[:2]) > 64:
+                image = shrink(image, image.shape[1] // 2, image.shape[0] // 2)
+            factor = image.shape[1] / sample.image.shape[1]
+            boxes, negatives = (
+                [box.inside(sample.image).scaled(factor) for box in kind]
+                for kind in (sample.boxes, sample.negatives)
+            )
+            self._loaded = lesson.digest, Sample(image, boxes, negatives, sample.partial)
+        return self._loaded[1]
 
     def of_frame(self, lesson: Lesson, grid: Grid) -> list[View]:
         """One view for each pyramid level."""
         key = lesson.digest, grid.levels
-        return self._cached(key, lambda: self._make(_clipped(lesson.load()), range(grid.levels)))
+        return self._cached(key, lambda: self._make(self.sample(lesson), range(grid.levels)))
 
     def of_mosaic(self, lesson: Lesson, grid: Grid, number: int) -> list[View]:
         def make() -> list[View]:
-            sample = _clipped(lesson.load())
+            sample, features = self.sample(lesson), self._features
             subjects = as_windows([*sample.boxes, *sample.negatives])
             if not len(subjects):
                 return []
-            taught = sizes(subjects).min() * self.features.zoom(sample.image)
-            smallest = max(taught / _SHRINK, grid.smallest_size * self.features.stride * 1.15)
-            smallest = min(smallest, grid.native_size * self.features.stride * 0.6)
+            taught = subjects * features.zoom(sample.image) / features.stride
+            smallest = smallest_size(grid, taught) * features.stride
             random = np.random.default_rng(content_seed(lesson.digest, number))
-            copies, unsure = mosaic(sample, self.features.working_size, smallest, random)
+            copies, unsure = mosaic(sample, features.working_size, smallest, random)
             return self._make(copies, [0], unsure)
 
         return self._cached((lesson.digest, grid, number), make)
@@ -77,10 +92,17 @@ class Views:
     def _make(
         self, sample: Sample, levels: Sequence[int], unsure: Sequence[Box] = ()
     ) -> list[View]:
-        kinds = [as_windows(kind) for kind in (sample.boxes, sample.negatives, unsure)]
+        boxes, negatives, cut = map(as_windows, (sample.boxes, sample.negatives, unsure))
         return [
-            View(cells, level, *map(cells.to_cells, kinds), partial=sample.partial)
-            for level, cells in self.features.pyramid(sample.image, levels).items()
+            View(
+                cells,
+                level,
+                cells.to_cells(boxes),
+                cells.to_cells(negatives),
+                cells.to_cells(cut),
+                sample.partial,
+            )
+            for level, cells in self._features.pyramid(sample.image, levels).items()
         ]
 
     def _cached(self, key: Hashable, make: Callable[[], list[View]]) -> list[View]:
@@ -93,13 +115,6 @@ class Views:
         return views
 
 
-def _clipped(sample: Sample) -> Sample:
-    return replace(
-        sample,
-        boxes=[box.inside(sample.image) for box in sample.boxes],
-        negatives=[box.inside(sample.image) for box in sample.negatives],
-    )
-
-
 def _bytes(views: list[View]) -> int:
-    return 1024 + sum(part.nbytes for view in views for part in view.map.parts)
+    overhead = 2**16  # so that empty entries are bounded too
+    return overhead + sum(part.nbytes for view in views for part in view.map.parts)

@@ -14,9 +14,10 @@ from tensor_detector.features.maps import Features
 
 _NEAREST = 4.0  # objects are sought at up to this many times their largest taught size
 _FARTHEST = 4.0  # and down to this many times less than their smallest
-_ASPECT_STEP = 1.5  # a box between two aspects still has an IoU of .82 with each
+_ALWAYS_SOUGHT = 0.6  # of the native size: even an object that filled the frame is sought so small
+_ASPECT_STEP = 1.9  # a box between two aspects still has an IoU of .74 with each
 _ASPECT_MARGIN = 1.2
-_MAX_ASPECTS = 5
+_MAX_ASPECTS = 3
 
 
 def as_windows(boxes: Iterable[Box]) -> np.ndarray:
@@ -28,7 +29,7 @@ def sizes(windows: np.ndarray) -> np.ndarray:
     return np.sqrt(windows[:, -2] * windows[:, -1])
 
 
-def shared_areas(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def _shared_areas(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """(N, M): the area that each of N windows shares with each of M."""
     a, b = first.T[:, :, None], second.T[:, None, :]
     sides = np.minimum((a[2:] + b[2:]) / 2 - np.abs(a[:2] - b[:2]), np.minimum(a[2:], b[2:]))
@@ -37,12 +38,23 @@ def shared_areas(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def ious(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    shared = shared_areas(first, second)
+    shared = _shared_areas(first, second)
     return shared / ((first[:, 2] * first[:, 3])[:, None] + second[:, 2] * second[:, 3] - shared)
+
+
+def nested_shares(windows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """(N, M): the share of each window that lies within each of the others."""
+    return _shared_areas(windows, others) / (windows[:, 2] * windows[:, 3])[:, None]
 
 
 def best_iou(windows: np.ndarray, others: np.ndarray) -> np.ndarray:
     return ious(windows, others).max(axis=1, initial=0)
+
+
+def smallest_size(grid: Grid, taught: np.ndarray) -> float:
+    """The least size at which an object is sought, in cells of the first level."""
+    farthest = min(sizes(taught).min() / _FARTHEST, grid.native_size * _ALWAYS_SOUGHT)
+    return max(farthest, grid.smallest_size)
 
 
 def window_shapes(features: Features, grid: Grid, taught: np.ndarray) -> dict[int, np.ndarray]:
@@ -51,7 +63,7 @@ def window_shapes(features: Features, grid: Grid, taught: np.ndarray) -> dict[in
     `taught` holds the widths and heights of the taught boxes, in cells of the first level.
     """
     step = features.level_ratio ** (1 / grid.sizes_a_level)
-    smallest = max(sizes(taught).min() / _FARTHEST, grid.smallest_size)
+    smallest = smallest_size(grid, taught)
     largest = max(sizes(taught).max() * _NEAREST, smallest)
     last = min(
         round(math.log(largest / grid.native_size, step)), grid.levels * grid.sizes_a_level - 1
@@ -72,7 +84,13 @@ def filter_bank(
     """Pooling is linear, so scoring all windows of one shape is one correlation."""
     rows = _taps(grid.row_edges, shapes[:, 1], map_shape[0])
     columns = _taps(grid.column_edges, shapes[:, 0], map_shape[1])
-    return FilterBank(spatial, rows, columns, map_shape)
+    return FilterBank(spatial, rows, columns, map_shape, grid.overhang)
+
+
+def highest(responses: np.ndarray, floor: float, count: int) -> np.ndarray:
+    """The indices of at most `count` responses above `floor`, in no order."""
+    high = np.flatnonzero(responses > floor)
+    return high if len(high) <= count else high[np.argpartition(responses[high], -count)[-count:]]
 
 
 def windows_at(indices: np.ndarray, shapes: np.ndarray, map_shape: tuple[int, int]) -> np.ndarray:
@@ -82,10 +100,21 @@ def windows_at(indices: np.ndarray, shapes: np.ndarray, map_shape: tuple[int, in
 
 
 def _aspects(taught: np.ndarray) -> np.ndarray:
-    low, high = taught.min() / _ASPECT_MARGIN, taught.max() * _ASPECT_MARGIN
+    # Quantiles, so that among many boxes a few cut-off ones do not thin out the aspects.
+    low, high = np.quantile(taught, (0.03, 0.97)) * (1 / _ASPECT_MARGIN, _ASPECT_MARGIN)
     return np.geomspace(low, high, min(round(math.log(high / low, _ASPECT_STEP)) + 1, _MAX_ASPECTS))
 
 
 def _taps(edges: tuple[float, ...], extents: np.ndarray, length: int) -> np.ndarray:
     reach = min(math.ceil(extents.max() * edges[-1]), length - 1)
     return bin_weights(edges, np.full(len(extents), reach), extents, 2 * reach + 1)
+
+
+def jittered(
+    boxes: np.ndarray, copies: int, spread: float, random: np.random.Generator
+) -> np.ndarray:
+    """Copies of each box that are moved, scaled and stretched by about `spread` of its size."""
+    boxes = np.repeat(boxes, copies, axis=0)
+    shift, stretch = random.normal(0, 0.8 * spread, (2, len(boxes), 2))
+    growth = random.normal(0, spread, (len(boxes), 1)) + stretch
+    return np.hstack([boxes[:, :2] + shift * boxes[:, 2:], boxes[:, 2:] * np.exp(growth)])

@@ -6,23 +6,25 @@ from pathlib import Path
 
 import numpy as np
 
-from tensor_detector.features.dinov2_graph import CHANNELS, DINOV2_WEIGHTS, PATCH, Dinov2
+from tensor_detector.features.dinov2_graph import DINOV2_WEIGHTS, PATCH, Dinov2
 from tensor_detector.features.grid import RINGED_EDGES, Grid
 from tensor_detector.features.maps import Features, unit_cells
 
 _GRID = Grid(
-    RINGED_EDGES, RINGED_EDGES, native_size=6.0, smallest_size=1.25, levels=2, sizes_a_level=3
+    RINGED_EDGES, RINGED_EDGES, native_size=6.0, smallest_size=1.25, levels=2, sizes_a_level=2
 )
 
 
 class Dinov2Features(Features):
     name = "dinov2"
     weights_hash = DINOV2_WEIGHTS.sha256
-    channels = CHANNELS
     stride = PATCH
     cell_centre = PATCH / 2
     working_size = (36 * PATCH, 27 * PATCH)
     level_ratio = 2.0
+    pretrained = True
+    ridge = 0.6
+    threshold = 0.7
 
     def __init__(self, threads: int, weights: str | Path | None) -> None:
         super().__init__(threads)

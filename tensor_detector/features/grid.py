@@ -21,6 +21,7 @@ class Grid:
     smallest_size: float
     levels: int
     sizes_a_level: int
+    overhang: bool = True  # whether windows may reach past the frame
 
     @property
     def shape(self) -> tuple[int, int]:

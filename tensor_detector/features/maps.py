@@ -14,7 +14,7 @@ import numpy as np
 from tensor_detector.features.grid import Grid
 
 # Raise it with any change, in features or learning, that makes stored models invalid.
-RECIPE_VERSION = 1
+RECIPE_VERSION = 2
 _MAX_ZOOM = 3.0  # enlarging a thumbnail further adds only blur
 
 
@@ -62,15 +62,22 @@ class FeatureMap:
         inside = rows.sum(axis=2)[:, :, None] * columns.sum(axis=2)[:, None, :]
         pooled = (1 - inside)[..., None] * self.mean
         for part, channels in self._with_channels():
-            down, across = rows, columns
-            if part.shape[:2] != self.shape:
-                down, across = rows @ _doubling(self.shape[0]), columns @ _doubling(self.shape[1])
+            down, across = self._weights_for(part, rows, columns)
             for index, (ys, xs) in enumerate(zip(_spans(down), _spans(across), strict=True)):
                 crop = part[ys, xs]
                 lines = down[index, :, ys] @ crop.reshape(len(crop), -1)
                 lines = lines.reshape(len(lines), *crop.shape[1:])
                 pooled[index, :, :, channels] += across[index, :, xs] @ lines
         return pooled
+
+    def average(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """`pool` into a single bin, for many windows at once: (N, height) and (N, width) weights."""
+        means = (1 - rows.sum(axis=1) * columns.sum(axis=1))[:, None] * self.mean
+        for part, channels in self._with_channels():
+            down, across = self._weights_for(part, rows, columns)
+            weights = (down[:, :, None] * across[:, None, :]).reshape(len(rows), -1)
+            means[:, channels] += weights @ part.reshape(-1, part.shape[2])
+        return means
 
     def cells(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The (N, channels) vectors nearest to N positions."""
@@ -86,6 +93,13 @@ class FeatureMap:
     def to_pixels(self, windows: np.ndarray) -> np.ndarray:
         return windows * (self.step * 2) + (*self.origin, 0, 0)
 
+    def _weights_for(
+        self, part: np.ndarray, rows: np.ndarray, columns: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        if part.shape[:2] == self.shape:
+            return rows, columns
+        return rows @ _doubling(self.shape[0]), columns @ _doubling(self.shape[1])
+
     def _with_channels(self) -> Iterator[tuple[np.ndarray, slice]]:
         start = 0
         for part in self.parts:
@@ -98,11 +112,13 @@ class Features(ABC):
 
     name: str
     weights_hash: str
-    channels: int
     stride: int  # working pixels a cell
     cell_centre: float  # of the first cell, in working pixels
     working_size: tuple[int, int]  # of a 4:3 frame
     level_ratio: float  # between the sides of one pyramid level and the next
+    pretrained: bool  # only such features bear warped copies, clutter and a second look
+    ridge: float  # of the discriminant, against sample weights that sum to 1
+    threshold: float  # the response that scores 0.5
 
     def __init__(self, threads: int) -> None:
         self.threads = threads

@@ -10,34 +10,37 @@ import numpy as np
 from tensor_detector.features.grid import RINGED_EDGES, Grid
 from tensor_detector.features.maps import Features, unit_cells
 from tensor_detector.features.mobilenet_graph import (
-    INPUT_DEVIATION,
-    INPUT_MEAN,
     MOBILENET_WEIGHTS,
     mobilenet_graph,
+    network_input,
 )
 from tensor_detector.features.weights import onnx_session
 
-_LAYERS = {"blocks.1.1.conv_dw": 88, "blocks.3.1.conv_dw": 144, "blocks.5.0.conv": 576}
+# Strides 8, 16 and 32. The layers after these know more of ImageNet's classes than of one
+# object's looks: leaving them out is both faster and more accurate.
+_LAYERS = ("blocks.1.0.conv_dw", "blocks.4.0.conv_pw", "blocks.4.1.conv_pw")
 _GRID = Grid(
-    RINGED_EDGES, RINGED_EDGES, native_size=4.0, smallest_size=1.5, levels=3, sizes_a_level=3
+    RINGED_EDGES, RINGED_EDGES, native_size=4.0, smallest_size=1.5, levels=3, sizes_a_level=2
 )
 
 
 class MobilenetFeatures(Features):
     name = "mobilenet"
     weights_hash = MOBILENET_WEIGHTS.sha256
-    channels = sum(_LAYERS.values())
     stride = 16
     cell_centre = 0.5
     working_size = (640, 480)
     level_ratio = 2.0
+    pretrained = True
+    ridge = 0.6
+    threshold = 0.83
 
     def __init__(self, threads: int, weights: str | Path | None) -> None:
         super().__init__(threads)
         self._session = onnx_session(
             MOBILENET_WEIGHTS,
-            lambda tensors: mobilenet_graph(tensors, list(_LAYERS)),
-            f"mobilenet-maps-{zlib.crc32(str(_LAYERS).encode())}",
+            lambda tensors: mobilenet_graph(tensors, _LAYERS),
+            f"mobilenet-{zlib.crc32(str(_LAYERS).encode())}-v2",
             threads,
             weights,
         )
@@ -46,7 +49,5 @@ class MobilenetFeatures(Features):
         return _GRID
 
     def _parts(self, image: np.ndarray) -> list[np.ndarray]:
-        planes = np.ascontiguousarray(image.transpose(2, 0, 1), np.float32)
-        planes -= INPUT_MEAN[:, None, None]
-        planes *= 1 / INPUT_DEVIATION[:, None, None]
-        return [unit_cells(maps[0]) for maps in self._session.run(None, {"image": planes[None]})]
+        outputs = self._session.run(None, {"image": network_input(image)})
+        return [unit_cells(maps[0]) for maps in outputs]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import cv2
 import numpy as np
 
 from tensor_detector.features.weights import Weights
@@ -18,23 +19,26 @@ MOBILENET_WEIGHTS = Weights(
     file="model.safetensors",
     sha256="46d2c063b18125884c48937afa4c49e18128869e52e8db96df48bf0a4d7ff697",
 )
-INPUT_MEAN = np.array([0.406, 0.456, 0.485], np.float32) * 255  # BGR
-INPUT_DEVIATION = np.array([0.225, 0.224, 0.229], np.float32) * 255
+_MEAN = np.array([0.406, 0.456, 0.485], np.float32) * 255  # BGR
+_DEVIATION = np.array([0.225, 0.224, 0.229], np.float32) * 255
 LAST_LAYER = "blocks.5.0.conv"
 _BLOCKS = ("0.0", "1.0", "1.1", "2.0", "2.1", "2.2", "3.0", "3.1", "4.0", "4.1", "4.2")
 _STRIDED_BLOCKS = ("0.0", "1.0", "2.0", "4.0")
 _RELU_BLOCKS = ("0.0", "1.0", "1.1")
-_STRIDE_8_LAYERS = (
-    "blocks.1.0.conv_dw",
-    "blocks.1.1.conv_pw",
-    "blocks.1.1.conv_dw",
-    "blocks.2.0.conv_pw",
-)
 _NORM_EPSILON = 1e-5
 
 
+def network_input(image: np.ndarray) -> np.ndarray:
+    """uint8 BGR to centred planes, (1, 3, height, width). The graph does the scaling."""
+    planes = np.empty((1, 3, *image.shape[:2]), np.float32)
+    for plane, channel, mean in zip(planes[0], cv2.split(image), _MEAN, strict=True):
+        plane[:] = channel
+        plane -= mean
+    return planes
+
+
 def mobilenet_graph(tensors: dict[str, np.ndarray], layers: Sequence[str]) -> ModelProto:
-    """From a normalised (1, 3, height, width) BGR image to the activations of `layers`.
+    """From `network_input(image)` to the activations of `layers`.
 
     They come channels last, and at a stride of 16 or more.
     """
@@ -43,7 +47,8 @@ def mobilenet_graph(tensors: dict[str, np.ndarray], layers: Sequence[str]) -> Mo
 
 class _Builder:
     def __init__(self, tensors: dict[str, np.ndarray]) -> None:
-        self._tensors = {**tensors, "conv_stem.weight": tensors["conv_stem.weight"][:, ::-1]}
+        stem = tensors["conv_stem.weight"][:, ::-1] / _DEVIATION[:, None, None]
+        self._tensors = {**tensors, "conv_stem.weight": stem}
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
         self._activations: dict[str, str] = {}
@@ -72,7 +77,7 @@ class _Builder:
 
     def _output(self, layer: str) -> str:
         maps = self._activations[layer]
-        if layer in _STRIDE_8_LAYERS:
+        if layer.startswith("blocks.1."):
             channels = len(self._tensors[f"{layer}.weight"])
             blur = np.tile(np.outer([1, 2, 1], [1, 2, 1]) / 16, (channels, 1, 1, 1))
             maps = self._node("Conv", maps, blur, group=channels, strides=[2, 2], pads=[1] * 4)

@@ -17,11 +17,13 @@ _SHORTEST_SIDE = 8  # pixels
 class RgbFeatures(Features):
     name = "rgb"
     weights_hash = "none"
-    channels = 3
     stride = 1
     cell_centre = 0.5
     working_size = (320, 240)  # the paper's
     level_ratio = 2 ** (1 / 3)
+    pretrained = False
+    ridge = 10.0
+    threshold = 0.0
 
     def __init__(self, threads: int, weights: str | Path | None) -> None:
         super().__init__(threads)
@@ -38,6 +40,7 @@ class RgbFeatures(Features):
             smallest_size=max(size / 2, _SHORTEST_SIDE),
             levels=max(1, 1 + int(math.log(self.working_size[1] / size, self.level_ratio))),
             sizes_a_level=1,
+            overhang=False,
         )
 
     def _parts(self, image: np.ndarray) -> list[np.ndarray]:

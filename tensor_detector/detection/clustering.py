@@ -1,0 +1,18 @@
+"""k-means, seeded."""
+
+import cv2
+import numpy as np
+
+_ROUNDS = 8
+
+
+def cluster(points: np.ndarray, count: int) -> list[np.ndarray]:
+    """The row numbers in each of at most `count` clusters of float32 points, largest first."""
+    if len(points) <= count:
+        return list(np.arange(len(points))[:, None])
+    cv2.setRNGSeed(1)
+    criteria = cv2.TERM_CRITERIA_MAX_ITER, _ROUNDS, 0.0
+    unlabelled = np.zeros((len(points), 1), np.int32)
+    labels = cv2.kmeans(points, count, unlabelled, criteria, 1, cv2.KMEANS_PP_CENTERS)[1].ravel()
+    members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    return sorted(members, key=len, reverse=True)

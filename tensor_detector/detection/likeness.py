@@ -1,0 +1,72 @@
+"""How much a window resembles the taught views of an object.
+
+A discriminant knows only the background that it was shown, and may answer anything to a new one.
+Likeness needs no background, so it means the same for every object in every room.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tensor_detector.detection.clustering import cluster
+
+# The share of each row and each column of the ringed grid in a window's summary: mostly its middle.
+PROFILE = np.array([0, 1, 3, 3, 1, 0], np.float32) / 8
+_PROTOTYPES_AN_EXPERT = 32
+_MAX_PROTOTYPES = 256
+_NEAREST = 2
+_VARIANCE_FLOOR = 0.5  # of the mean variance: keeps nearly dead channels from being blown up
+_PIN_SHARPNESS = 5.0  # a pin keeps 60% of its pull at a cosine of .9, and 5% at .4
+
+
+def summaries(tensors: np.ndarray) -> np.ndarray:
+    """(N, rows, columns, channels) to (N, channels)."""
+    return np.outer(PROFILE, PROFILE).ravel() @ tensors.reshape(len(tensors), -1, tensors.shape[3])
+
+
+def pin_kernel(descriptors: np.ndarray, pins: np.ndarray) -> np.ndarray:
+    return np.exp(_PIN_SHARPNESS * (descriptors @ pins.T - 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Likeness:
+    """Prototypes are means of descriptors. Pins are descriptors at which a correction pulls."""
+
+    mean: np.ndarray  # (channels,), of clutter
+    scale: np.ndarray
+    prototypes: np.ndarray  # (P, channels), the most typical first
+    pins: np.ndarray  # (Q, channels)
+    pulls: np.ndarray  # (Q,)
+
+    @classmethod
+    def fit(cls, examples: np.ndarray, mean: np.ndarray, variance: np.ndarray) -> Likeness:
+        """From summaries of the object, and the statistics of clutter."""
+        scale = 1 / np.sqrt(variance + _VARIANCE_FLOOR * variance.mean())
+        nothing = np.empty((0, len(mean)), np.float32)
+        blank = cls(mean, scale, nothing, nothing, np.empty(0, np.float32))
+        descriptors = blank.describe(examples)
+        clusters = cluster(descriptors, _PROTOTYPES_AN_EXPERT)
+        return replace(blank, prototypes=np.stack([descriptors[c].mean(axis=0) for c in clusters]))
+
+    @classmethod
+    def union(cls, parts: Sequence[Likeness], shares: np.ndarray) -> Likeness:
+        """When there are too many prototypes, each part keeps its share of them."""
+        pairs = zip(parts, shares, strict=True)
+        turns = np.concatenate([np.arange(len(part.prototypes)) / share for part, share in pairs])
+        kept = np.argsort(turns, kind="stable")[:_MAX_PROTOTYPES]
+        return replace(parts[0], prototypes=np.concatenate([p.prototypes for p in parts])[kept])
+
+    def describe(self, summaries: np.ndarray) -> np.ndarray:
+        """Summaries to descriptors, which have unit length."""
+        vectors = (summaries - self.mean) * self.scale
+        return vectors / np.sqrt(np.einsum("nc,nc->n", vectors, vectors) + 1e-12)[:, None]
+
+    def of(self, descriptors: np.ndarray) -> np.ndarray:
+        nearest = np.sort(descriptors @ self.prototypes.T, axis=1)[:, -_NEAREST:]
+        return nearest.sum(axis=1) / nearest.shape[1]
+
+    def pull(self, descriptors: np.ndarray) -> np.ndarray:
+        return pin_kernel(descriptors, self.pins) @ self.pulls

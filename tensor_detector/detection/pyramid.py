@@ -1,0 +1,47 @@
+"""Pooling windows of a frame, each from the pyramid level that suits its size."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from tensor_detector.detection.likeness import PROFILE
+from tensor_detector.detection.windows import sizes
+from tensor_detector.features.grid import Grid
+from tensor_detector.features.maps import FeatureMap
+
+_LEVEL_SLACK = 1.15  # half a step between the searched sizes
+
+
+@dataclass(frozen=True, eq=False)
+class Pyramid:
+    """The maps of one frame, by level. Windows are in the frame's pixels."""
+
+    maps: Mapping[int, FeatureMap]
+
+    def tensors(self, grid: Grid, windows: np.ndarray) -> np.ndarray:
+        pooled = np.empty((len(windows), *grid.shape, len(self.maps[0].mean)), np.float32)
+        for chosen, cells, rows, columns in self._by_level(grid, windows):
+            pooled[chosen] = cells.pool(rows, columns)
+        return pooled
+
+    def summaries(self, grid: Grid, windows: np.ndarray) -> np.ndarray:
+        """Equal to `likeness.summaries` of the tensors, at a fraction of their cost."""
+        means = np.empty((len(windows), len(self.maps[0].mean)), np.float32)
+        for chosen, cells, rows, columns in self._by_level(grid, windows):
+            means[chosen] = cells.average(PROFILE @ rows, PROFILE @ columns)
+        return means
+
+    def _by_level(
+        self, grid: Grid, windows: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, FeatureMap, np.ndarray, np.ndarray]]:
+        maps = [self.maps[level] for level in sorted(self.maps)]
+        least = [grid.native_size * math.sqrt(math.prod(cells.step)) for cells in maps[1:]]
+        choice = np.searchsorted(least, sizes(windows) * _LEVEL_SLACK)
+        for index in set(choice.tolist()):
+            chosen, cells = choice == index, maps[index]
+            rows, columns = grid.weights(cells.to_cells(windows[chosen]), cells.shape)
+            yield chosen, cells, rows, columns

@@ -1,0 +1,54 @@
+"""Box regression: from the tensor of a window to the box that it should have been."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+_DIRECTIONS = 24
+_RIDGE = 0.1
+_MAX_STEP = 0.7  # in window sizes and in log size: about the largest that is learnt from
+
+
+@dataclass(frozen=True, eq=False)
+class Refiner:
+    """Linear in the sample tensor, so the refiners of many experts collapse as the experts do."""
+
+    directions: np.ndarray  # (K, channels)
+    slopes: np.ndarray  # (4 · bins, K)
+    intercepts: np.ndarray  # (4,)
+
+    @classmethod
+    def fit(
+        cls, tensors: np.ndarray, directions: np.ndarray, windows: np.ndarray, boxes: np.ndarray
+    ) -> Refiner:
+        """`tensors` hold the `windows` along `directions`, of which the first matter most."""
+        directions = directions[:_DIRECTIONS]
+        inputs = tensors[..., :_DIRECTIONS].reshape(len(tensors), -1)
+        shifts = (boxes[:, :2] - windows[:, :2]) / windows[:, 2:]
+        steps = np.hstack([shifts, np.log(boxes[:, 2:] / windows[:, 2:])]).astype(np.float32)
+        mean = inputs.mean(axis=0)
+        inputs = inputs - mean
+        gram = inputs.T @ inputs
+        gram.flat[:: len(gram) + 1] += _RIDGE * len(inputs)
+        slopes = np.linalg.solve(gram, inputs.T @ steps).T
+        intercepts = steps.mean(axis=0) - slopes @ mean
+        return cls(directions, slopes.reshape(-1, len(directions)), intercepts)
+
+    @classmethod
+    def mean(cls, refiners: Sequence[Refiner], shares: np.ndarray) -> Refiner:
+        pairs = zip(refiners, shares.tolist(), strict=True)
+        total = np.hstack([refiner.slopes * share for refiner, share in pairs]) @ np.vstack(
+            [refiner.directions for refiner in refiners]
+        )
+        slopes = np.linalg.eigh(total @ total.T)[1][:, -_DIRECTIONS:]
+        return cls(slopes.T @ total, slopes.copy(), shares @ [each.intercepts for each in refiners])
+
+    def refine(self, tensors: np.ndarray, windows: np.ndarray) -> np.ndarray:
+        inputs = tensors.reshape(-1, tensors.shape[-1]) @ self.directions.T
+        steps = inputs.reshape(len(tensors), -1) @ self.slopes.reshape(4, -1).T + self.intercepts
+        steps = np.clip(steps, -_MAX_STEP, _MAX_STEP)
+        centres, extents = windows[:, :2], windows[:, 2:]
+        return np.hstack([centres + steps[:, :2] * extents, extents * np.exp(steps[:, 2:])])
