@@ -96,8 +96,8 @@ class _Builder:
         side = round((positions.shape[1] - 1) ** 0.5)
         grid = positions[0, 1:].T.reshape(1, CHANNELS, side, side)
         shape = self._node("Shape", patches)
-        grid = self._node("Resize", grid, "", "", shape, mode="cubic", cubic_coeff_a=-0.75)
-        patches = self._node("Add", patches, grid)
+        resized = self._node("Resize", grid, "", "", shape, mode="cubic", cubic_coeff_a=-0.75)
+        patches = self._node("Add", patches, resized)
         patches = self._node("Reshape", patches, np.array([1, CHANNELS, -1], np.int64))
         patches = self._node("Transpose", patches, perm=[0, 2, 1])
         class_token = self._tensors["embeddings.cls_token"] + positions[:, :1]

@@ -165,7 +165,9 @@ class Confirmer:
         if window.likeness(glance) < _CHANGED:
             return _Need.CHANGED
         if evidence.sharp == self._now and window.is_new(glance):
-            if len(window) < min(_SETTLED_VIEWS, self._settings.window):
+            if len(window) < min(_SETTLED_VIEWS, self._settings.window) or window.is_outdone(
+                glance
+            ):
                 return _Need.UNSETTLED
             if waited >= self._settings.recheck_frames:
                 return _Need.RECHECK

@@ -54,7 +54,8 @@ class Ensemble:
         self.names: list[str] = []
         self._starts = np.cumsum((0, *method.clusters[:-1]))
         # One block with room to spare: a query is one matrix product, and adding copies little.
-        self._bases = np.empty((0, sum(method.clusters), max(method.dimensions), length), "f4")
+        shape = (0, sum(method.clusters), max(method.dimensions), length)
+        self._bases: np.ndarray = np.empty(shape, np.float32)
         self._trials: dict[str, _Trials] = {}
 
     @property

@@ -28,6 +28,8 @@ _MAX_MISS_COST = 0.75
 _VELOCITY_GAIN = 0.4  # boxes jitter, so velocity is averaged over a few frames
 _VELOCITY_DECAY = 0.85  # a frame, while unseen
 
+_Observation = tuple[str, complex, float]  # name, centre, size
+
 
 @dataclass
 class _Track:
@@ -46,19 +48,6 @@ class _Track:
         self.expected_at += shift + self.velocity * _VELOCITY_DECAY**self.age
         self.travel += abs(shift)
         self.age += 1
-
-    def cost(self, name: str, centre: complex, size: float) -> float:
-        """Infinite for a detection that cannot be this track's."""
-        missed = self.age - 1
-        reach = min(_REACH + _REACH_A_MISS * missed, _MAX_REACH) * max(size, self.size)
-        reach += _PAN_ERROR * self.travel
-        # An object in the hand, or one that the head follows, does not move with the scene.
-        distance = min(
-            abs(centre - self.expected_at) / reach, abs(centre - self.seen_at) / reach + _STILL_COST
-        )
-        growth = abs(math.log(size / self.size, _MAX_SIZE_RATIO))
-        cost = math.hypot(distance, growth) + _RENAME_COST * (name != self.name)
-        return cost + min(_MISS_COST * missed, _MAX_MISS_COST) if cost < 1 else math.inf
 
     def update(self, name: str, centre: complex, size: float) -> None:
         self.velocity *= _VELOCITY_DECAY ** (self.age - 1)
@@ -118,21 +107,36 @@ class Tracker:
                 track.advance(pixels)
         self._spectrum, self._width, self._height = spectrum, width, height
 
-    def _match(self, observations: list[tuple[str, complex, float]]) -> dict[int, _Track]:
+    def _match(self, observations: list[_Observation]) -> dict[int, _Track]:
         """Pairs in order of cost, as {index of the observation: track}."""
-        pairs = sorted(
-            (cost, index, track.id, track)
-            for index, observation in enumerate(observations)
-            for track in self._tracks
-            if (cost := track.cost(*observation)) < math.inf
-        )
-        matches: dict[int, _Track] = {}
-        taken = set()
-        for _, index, track_id, track in pairs:
-            if index not in matches and track_id not in taken:
-                matches[index] = track
-                taken.add(track_id)
+        if not self._tracks or not observations:
+            return {}
+        costs = _costs(observations, self._tracks)
+        pairs = np.argwhere(costs < np.inf)[np.argsort(costs[costs < np.inf], kind="stable")]
+        free = dict(enumerate(self._tracks))
+        matches = {}
+        for observation, track in pairs.tolist():
+            if observation not in matches and track in free:
+                matches[observation] = free.pop(track)
         return matches
+
+
+def _costs(observations: list[_Observation], tracks: list[_Track]) -> np.ndarray:
+    """(observations, tracks); infinite where the two cannot be one object."""
+    name, centre, size = (np.array(part)[:, None] for part in zip(*observations, strict=True))
+    states = ((t.name, t.size, t.seen_at, t.expected_at, t.travel, t.age - 1) for t in tracks)
+    old_name, old_size, seen_at, expected_at, travel, missed = map(
+        np.array, zip(*states, strict=True)
+    )
+    reach = np.minimum(_REACH + _REACH_A_MISS * missed, _MAX_REACH) * np.maximum(size, old_size)
+    reach += _PAN_ERROR * travel
+    # An object in the hand, or one that the head follows, does not move with the scene.
+    distance = np.minimum(
+        abs(centre - expected_at) / reach, abs(centre - seen_at) / reach + _STILL_COST
+    )
+    growth = np.log(size / old_size) / math.log(_MAX_SIZE_RATIO)
+    costs = np.hypot(distance, growth) + _RENAME_COST * (name != old_name)
+    return np.where(costs < 1, costs + np.minimum(_MISS_COST * missed, _MAX_MISS_COST), np.inf)
 
 
 def _centre_and_size(box: Box) -> tuple[complex, float]:

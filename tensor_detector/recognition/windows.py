@@ -58,6 +58,10 @@ class Window:
     def is_blurred(self, glance: Glance) -> bool:
         return glance.sharpness < _BLURRED * median(held.sharpness for held, _ in self._views)
 
+    def is_outdone(self, glance: Glance) -> bool:
+        """Whether the newest view held is blurred beside this one."""
+        return self._views[-1][0].sharpness < _BLURRED * glance.sharpness
+
     def is_new(self, glance: Glance) -> bool:
         """Unlike every view held, or much sharper than those like it."""
         return all(
@@ -66,8 +70,12 @@ class Window:
         )
 
     def add(self, glance: Glance, vector: np.ndarray) -> None:
-        """It replaces the views like it, else the oldest if the window is full."""
-        others = [view for view in self._views if view[0].likeness(glance) < _SAME_VIEW]
+        """It replaces those like it or much less sharp, else the oldest if the window is full."""
+        others = [
+            (held, held_vector)
+            for held, held_vector in self._views
+            if held.likeness(glance) < _SAME_VIEW and held.sharpness >= _BLURRED * glance.sharpness
+        ]
         self._views = [*others, (glance, vector)][-self._capacity :]
 
     def keep_like(self, vector: np.ndarray, least_cosine: float) -> None:
