@@ -6,6 +6,7 @@ Arrays of pictures or vectors are indexed [category, object, view].
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -121,5 +122,5 @@ def embedded(embedder: Embedder, source: Callable[[], list[np.ndarray]]) -> np.n
 
 
 @cache
-def _paths(folder: str) -> list:
+def _paths(folder: str) -> list[Path]:
     return sorted((sets_folder().parent / "views" / folder).glob("*/*/*"))

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
 FOLDER_VARIABLE = "TENSOR_DETECTOR_WEIGHTS"
-_FILL_A_FOLDER = "run 'tensor-detector weights FOLDER' on a machine that is online"
+_FILL_A_FOLDER = "run 'tensor-detector fetch-weights FOLDER' on a machine that is online"
 
 
 @dataclass(frozen=True)

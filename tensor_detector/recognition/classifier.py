@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tensor_detector.detection.threads import limited_threads
 from tensor_detector.errors import ErrorCode, UserError
 from tensor_detector.features.embedders import make_embedder, unit_length
 from tensor_detector.limits import MAX_OBJECTS
@@ -49,6 +50,7 @@ class ViewClassifier:
         self.embedder = make_embedder(features, threads, weights)
         #: Rises with each change of the classes.
         self.revision = 0
+        self._threads = threads
         self._ensemble = Ensemble(self.embedder.dimension, method)
         self._vectors: dict[str, np.ndarray] = {}
         self._negatives: dict[str, np.ndarray] = {}
@@ -70,7 +72,8 @@ class ViewClassifier:
         name, vectors = self._spelling(name), self._checked(vectors)
         if name not in self._vectors and len(self._vectors) >= MAX_OBJECTS:
             raise UserError(ErrorCode.LIMIT_EXCEEDED, f"I can know at most {MAX_OBJECTS} objects.")
-        self._ensemble.set_class(name, vectors)
+        with limited_threads(self._threads):
+            self._ensemble.set_class(name, vectors)
         self._vectors[name] = vectors
         self.revision += 1
 
@@ -98,11 +101,12 @@ class ViewClassifier:
         vectors = self._checked(vectors)
         if not self._vectors:
             return Recognition(None, {})
-        similarities = self._ensemble.similarities(vectors)
+        with limited_threads(self._threads):
+            similarities = self._ensemble.similarities(vectors)
+            refused = [name for name in self._negatives if self._is_look_alike(name, vectors)]
         scores = dict(zip(self._ensemble.names, self._scores(similarities).tolist(), strict=True))
-        for name in self._negatives:
-            if self._is_look_alike(name, vectors):
-                scores[name] *= 0.99 * KNOWN_SCORE  # unknown, but still ranked
+        for name in refused:
+            scores[name] *= 0.99 * KNOWN_SCORE  # unknown, but still ranked
         ranked = sorted(scores.items(), key=lambda pair: (-pair[1], pair[0]))
         best, score = ranked[0]
         return Recognition(best if score >= KNOWN_SCORE else None, dict(ranked))
@@ -140,4 +144,7 @@ class ViewClassifier:
         if len(vectors) > _MAX_CANDIDATES:
             vectors = vectors[np.linspace(0, len(vectors) - 1, _MAX_CANDIDATES).astype(int)]
         vectors = unit_length(vectors.astype(np.float32))
-        return vectors[spread_out(vectors, MAX_VIEWS)] if len(vectors) > MAX_VIEWS else vectors
+        if len(vectors) > MAX_VIEWS:
+            with limited_threads(self._threads):
+                vectors = vectors[spread_out(vectors, MAX_VIEWS)]
+        return vectors
