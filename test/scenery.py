@@ -2,8 +2,10 @@
 
 from functools import cache
 
+import cv2
+
 from demo.head_camera import HeadCamera
-from tensor_detector import Sample
+from tensor_detector import Box, Sample
 from tensor_detector.pipeline.packing import pack_all
 from tensor_detector.pipeline.settings import LearnerSettings
 from tensor_detector.pipeline.teacher import Teacher
@@ -18,6 +20,15 @@ def camera(scene="kitchen", size=(640, 480)):
 
 def shot(index=10, scene="kitchen", size=(640, 480)):
     return camera(scene, size).shot(index)
+
+
+def strange(index):
+    """The cup in the garden, in a light and from an angle that the kitchen did not prepare for."""
+    view = shot(index, "garden")
+    x, y, width, height = view.box
+    image = cv2.resize(255 - view.image, (256, 480), interpolation=cv2.INTER_AREA)
+    image = cv2.copyMakeBorder(image[::-1], 0, 0, 192, 192, cv2.BORDER_REPLICATE)
+    return image, Box(192 + x * 0.4, 480 - y - height, width * 0.4, height)
 
 
 def samples(name="cup", scene="kitchen", indices=(0, 40, 80)):

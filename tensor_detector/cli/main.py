@@ -16,6 +16,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = build_parser().parse_args(arguments)
     # BLAS would start a thread a core, and they spin; --threads says how many are wanted.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     logging.basicConfig(format="%(message)s")
     logging.getLogger("tensor_detector").setLevel(logging.INFO)
     module, function = options.run

@@ -3,7 +3,7 @@
 import statistics
 import threading
 import time
-from collections import Counter, deque
+from collections import deque
 
 WINDOW_SECONDS = 3.0
 
@@ -43,7 +43,7 @@ class Meter:
     def __init__(self) -> None:
         self.received = Gauge()  # values: seconds between a frame's stamp and its arrival
         self.processed = Gauge()  # values: seconds of computation
-        self.drops: Counter[str] = Counter()
+        self.drops = {"overtaken": 0, "undecodable": 0}
         self.last_fault = ""
 
     def undecodable(self, cause: str) -> None:

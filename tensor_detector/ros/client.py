@@ -39,7 +39,7 @@ class Client:
         patience: float = 10.0,
     ) -> None:
         self._detector, self._patience = detector, patience
-        self._closed, self._parts = False, ExitStack()
+        self._parts = ExitStack()
         name = f"_tensor_detector_client_{uuid.uuid4().hex[:8]}"
         self._node = self._parts.enter_context(spinning_node(name, namespace))
         # All made now: a reply can be lost if its client was created only just before the call.
@@ -67,8 +67,11 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        self._closed = True
         self._parts.close()
+
+    @property
+    def _closed(self) -> bool:
+        return not self._node.context.ok()
 
     def add_expert(self, name: str, context: str, shots: Sequence[Shot]) -> Reply:
         samples = [_to_sample(shot) for shot in shots]

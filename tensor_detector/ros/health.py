@@ -60,7 +60,7 @@ class Health:
             "received": meter.received.total,
             "processed": meter.processed.total,
             "dropped: lost in transport": camera.lost,
-            **{f"dropped: {cause}": count for cause, count in dict(meter.drops).items()},
+            **{f"dropped: {cause}": count for cause, count in meter.drops.items()},
             "transport delay (ms)": f"{meter.received.median * 1000:.1f}",
             "compute time (ms)": f"{meter.processed.median * 1000:.1f}",
             **details,

@@ -2,12 +2,12 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import rclpy
 from rclpy.action import ActionClient
 from rclpy.context import Context
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
@@ -22,8 +22,9 @@ def spinning_node(name: str, namespace: str = "") -> Iterator[Node]:
     executor.add_node(node)
 
     def spin() -> None:
-        while not stopping.is_set():
-            executor.spin_once()
+        with suppress(ExternalShutdownException):  # rclpy's Ctrl-C handler ends every context
+            while not stopping.is_set():
+                executor.spin_once()
 
     thread = threading.Thread(target=spin, daemon=True)
     thread.start()
@@ -32,8 +33,8 @@ def spinning_node(name: str, namespace: str = "") -> Iterator[Node]:
     finally:
         executor.create_task(stopping.set)
         thread.join()
+        context.try_shutdown()
         for waitable in list(node.waitables):
             if isinstance(waitable, ActionClient):  # destroy_node leaves these out
                 waitable.destroy()
         node.destroy_node()
-        context.try_shutdown()

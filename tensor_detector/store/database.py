@@ -151,7 +151,8 @@ def _create_if_new(path: Path) -> None:
             # It will hold pictures of someone's home.
             path.touch(mode=0o600, exist_ok=False)
         with closing(_connect(path, "rw")) as db:
-            if not db.execute("PRAGMA page_count").fetchone()[0]:
+            db.execute("PRAGMA page_count")  # rolls back a creation that was cut short
+            if not path.stat().st_size:
                 schema.create(db)
                 db.execute("PRAGMA journal_mode = WAL")
     finally:

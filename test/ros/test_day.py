@@ -2,19 +2,11 @@
 
 import cv2
 import numpy as np
-from scenery import hits, shot
+from scenery import hits, shot, strange
 
 from demo.rig import wait_for
-from tensor_detector import Box, ErrorCode
+from tensor_detector import ErrorCode
 from tensor_detector.ros.client import Shot
-
-
-def at_night(index):
-    """The cup in the garden, in a light that the kitchen did not prepare for."""
-    view = shot(index, "garden")
-    x, y, width, height = view.box
-    image = cv2.rotate(255 - view.image, cv2.ROTATE_180)
-    return image, Box(640 - x - width, 480 - y - height, width, height)
 
 
 def test_a_day(rig):
@@ -31,7 +23,7 @@ def test_a_day(rig):
     assert hits(feed.found(shot(5).image), shot(5).box, "Blue Cup")
 
     # Another room: a miss, its correction, second thoughts, and the correction again.
-    image, box = at_night(20)
+    image, box = strange(20)
     assert not hits(feed.found(image), box, "Blue Cup")
     here = Shot(stamp=feed.stamp, boxes=[box])
     assert client.correct("blue cup", "garden", here).ok
@@ -39,7 +31,7 @@ def test_a_day(rig):
     assert client.undo().message == "I have taken back the last change to Blue Cup."
     assert not hits(feed.found(image), box, "Blue Cup")
     assert client.correct("bluecup", "", here).ok
-    for image, box in map(at_night, (20, 22)):
+    for image, box in map(strange, (20, 22)):
         assert hits(feed.found(image), box, "Blue Cup")
     assert hits(feed.found(shot(5).image), shot(5).box, "Blue Cup")
     wait_for(lambda: hits(feed.found(image, feed.objects), box, "Blue Cup"))

@@ -1,0 +1,41 @@
+# The defaults of every node. Copy this file, change it, and launch with params_file:=FILE.
+# A node takes those that it knows.
+/**:
+  ros__parameters:
+    # ---- detector and classifier
+    # The file of all that is taught; empty: ~/.local/share/tensor_detector/store.sqlite.
+    store: ""
+    # CPU threads for a frame.
+    threads: 1
+    # A folder of network weights, for use offline; empty: download.
+    weights: ""
+    # Configure and activate at start, with no lifecycle manager.
+    autostart: true
+
+    # ---- detector, classifier and viewer
+    # auto, raw or compressed. auto: `image` if it is published, else `image/compressed`.
+    transport: auto
+    # auto, reliable or best_effort. auto: reliable unless a publisher is best effort.
+    reliability: auto
+
+    # ---- detector
+    # mobilenet; dinov2, which is more accurate and slower; or rgb, the paper's, with no download.
+    features: mobilenet
+    # The lowest score reported, from 0 to 1. Can be set while running.
+    min_score: 0.5
+    # The current room or scene; empty: as it was left. Can be set while running.
+    context: ""
+    # How long a frame can still be named by its stamp.
+    history_seconds: 10.0
+    # How long the Teach action follows an object.
+    teach_seconds: 8.0
+
+    # ---- classifier
+    # dinov2; or pixels, the paper's, with no download.
+    view_features: dinov2
+
+    # ---- viewer
+    # Any address but loopback requires the token that the log shows.
+    host: 127.0.0.1
+    # 0: any free one.
+    port: 8765

@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+
+from tensor_detector import Box
+from tensor_detector.pipeline.depth import Calibration, DepthLocator
+from tensor_detector.stamps import SECOND
+
+CAMERA = Calibration(640, 480, 500, 500, 319.5, 239.5)
+BOX = Box(370, 140, 100, 100)
+
+
+def scene(width=640, height=480):
+    depth = np.full((height, width), 3, np.float32)
+    BOX.scaled(width / 640).crop(depth)[:] = 1.5
+    return depth
+
+
+def located(depth, offset=0.0, camera=CAMERA):
+    locator = DepthLocator()
+    locator.calibration = camera
+    locator.add(round((10 + offset) * SECOND), lambda: depth)
+    return locator.locate([BOX], 10 * SECOND, (640, 480))[0], locator.why_not
+
+
+@pytest.mark.parametrize("size", [(640, 480), (320, 240), (1280, 960)])
+def test_a_hole_at_the_centre_and_another_size_do_not_matter(size):
+    depth = scene(*size)
+    Box.around(BOX.centre, 40, 40).scaled(size[0] / 640).crop(depth)[:] = np.nan
+    assert located(depth, -0.04) == (pytest.approx((0.3, -0.15, 1.5)), "")
+
+
+def test_a_calibration_for_another_size_is_scaled():
+    camera = Calibration(1280, 960, 1000, 1000, 639.5, 479.5)
+    assert located(scene(), camera=camera)[0] == pytest.approx((0.3, -0.15, 1.5))
+
+
+@pytest.mark.parametrize(
+    ("depth", "options", "reason"),
+    [
+        (scene() * np.nan, {}, ""),
+        (scene() * 0, {}, ""),
+        (scene(), {"offset": -2}, "2.00 s away"),
+        (scene(848, 480), {}, "not aligned"),
+        (scene(), {"camera": None}, "no camera_info"),
+        (scene(), {"camera": Calibration(640, 480, 0, 0, 0, 0)}, "uncalibrated"),
+    ],
+)
+def test_no_position_is_made_up(depth, options, reason):
+    position, why_not = located(depth, **options)
+    assert position is None
+    assert reason in why_not

@@ -1,0 +1,70 @@
+"""The classifier node behind another detector, and the example nodes."""
+
+import math
+
+from geometry_msgs.msg import PointStamped
+from scenery import shot
+from std_msgs.msg import String
+from vision_msgs.msg import Detection2DArray
+
+from demo.rig import wait_for
+from tensor_detector import Box, ErrorCode
+from tensor_detector.ros import messages
+
+
+def test_it_confirms_a_foreign_detectors_boxes_and_classifies_crops(taught_rig):
+    rig, view = taught_rig, shot()
+    rig.start("classifier")
+    feed, client = rig.feed(), rig.client()
+    publisher = rig.node.create_publisher(Detection2DArray, "detections", 10)
+    boxes = [view.box, view.boxes["cat photo"], Box(math.nan, 0, 9, 9), Box(900, 0, 9, 9)]
+
+    def confirmed(ids):
+        header = messages.to_header(feed.send(view.image), "camera")
+        found = [
+            messages.to_detection(header, box, id_, [("41", 0.9)], (0.1, 0.2, 1.5))
+            for box, id_ in zip(boxes, ids, strict=True)
+        ]
+        publisher.publish(Detection2DArray(header=header, detections=found))
+        answer = feed.objects.message(feed.stamp, 2)
+        return answer and answer.detections
+
+    assert client.where_is("cup").code == ErrorCode.NOT_SEEN
+    (cup,) = wait_for(lambda: confirmed(["mug-7", "b", "c", "d"]))
+    assert (cup.id, cup.results[0].hypothesis.class_id) == ("mug-7", "cup")
+    (first,), (second,) = (wait_for(lambda: confirmed([""] * 4)) for _ in range(2))
+    assert first.id == second.id != ""
+    assert client.where_is("cup").sighting.position == (0.1, 0.2, 1.5)
+
+    crops = [shot(index).box.crop(shot(index).image) for index in (5, 25)]
+    assert client.classify(crops).message == "That is cup."
+    unknown = client.classify([shot(0, "hall").image])
+    assert (unknown.code, unknown.name, unknown.hypotheses[0][0]) == (0, None, "cup")
+    assert client.classify([]).code == ErrorCode.BAD_IMAGE
+
+
+def test_the_example_nodes_turn_words_into_calls(rig):
+    for executable in ("detector", "classifier", "commands.py", "announcer.py"):
+        rig.start(executable)
+    feed, view, said = rig.feed(), shot(), rig.collect(String, "say")
+    speech = rig.node.create_publisher(String, "speech", 10)
+    pointing = rig.node.create_publisher(PointStamped, "pointing", 10)
+
+    def hear(start):
+        return wait_for(lambda: [each.data for each in said if each.data.startswith(start)])[0]
+
+    feed.show(view.image, feed.objects)
+    wait_for(lambda: speech.get_subscription_count() and pointing.get_subscription_count())
+    wait_for(lambda: rig.node.count_publishers(rig.node.resolve_topic_name("say")) == 2)
+    pixel = PointStamped(header=messages.to_header(feed.stamp))
+    pixel.point.x, pixel.point.y = view.box.centre.x, view.box.centre.y
+    pointing.publish(pixel)
+    feed.show(shot(0, "hall").image)
+    speech.publish(String(data="This is my blue cup."))
+    assert hear("I have learnt") == "I have learnt blue cup from 1 picture."
+    wait_for(lambda: feed.found(view.image, feed.objects))
+    assert hear("There is") == "There is your blue cup."
+    speech.publish(String(data="Where is my blue cup?"))
+    assert "blue cup" in hear(("I see", "I last saw"))
+    speech.publish(String(data="forget that"))
+    assert hear("I have forgotten") == "I have forgotten blue cup."

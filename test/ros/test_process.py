@@ -1,0 +1,128 @@
+"""Starting, stopping, being killed, and parameters."""
+
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+import pytest
+from lifecycle_msgs.msg import State, Transition
+from lifecycle_msgs.srv import ChangeState, GetState
+from rcl_interfaces.srv import DescribeParameters, GetParameters, SetParameters
+from rclpy.parameter import Parameter
+from scenery import hits, samples, shot
+
+from demo.rig import wait_for
+from tensor_detector import ErrorCode
+from tensor_detector.ros.client import Shot
+from tensor_detector.store import catalogue
+from tensor_detector.store.database import Store
+
+CONFIG = Path(__file__).parents[2] / "config" / "parameters.yaml"
+
+
+def lesson(count=1, start=1):
+    taught = samples("cat photo", indices=range(start, start + count))
+    return [Shot(sample.image, boxes=sample.boxes) for sample in taught]
+
+
+def stored(rig):
+    with Store(rig.store) as store:
+        return [known.name for known in catalogue.list_objects(store)]
+
+
+def trainer_of(node):
+    return psutil.Process(node.process.pid).children()[0]
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_end_during_training_is_quiet_and_keeps_what_was_acknowledged(taught_rig, how):
+    rig = taught_rig
+    detector, client = rig.start("detector").ready(), rig.client()
+    assert client.rename("cup", "mug").ok
+    trainer = trainer_of(detector)
+    idle = trainer.cpu_times().user
+    with ThreadPoolExecutor() as pool:
+        unfinished = pool.submit(client.add_expert, "photo", "", lesson(20))
+        wait_for(lambda: trainer.cpu_times().user > idle + 0.05)
+        assert detector.stop(how) == (-how if how == signal.SIGKILL else 0)
+        client.close()
+        assert not unfinished.result().ok
+    assert "ERROR" not in detector.log
+    wait_for(lambda: not trainer.is_running() or trainer.status() == psutil.STATUS_ZOMBIE)
+    assert stored(rig) == ["mug"]
+
+
+def test_a_dead_trainer_is_replaced_and_a_full_disk_is_reported(taught_rig):
+    rig = taught_rig
+    detector, client = rig.start("detector").ready(), rig.client()
+    trainer = trainer_of(detector)
+    trainer.kill()
+    wait_for(lambda: trainer.status() == psutil.STATUS_ZOMBIE)
+    assert client.rename("cup", "mug").ok
+    trainer = trainer_of(detector)
+    assert trainer.nice() > os.nice(0)
+    trainer.rlimit(psutil.RLIMIT_FSIZE, (200_000, psutil.RLIM_INFINITY))
+    reply = client.add_expert("photo", "", lesson())
+    assert reply.code == ErrorCode.STORE_FAILED
+    assert "free space" in reply.message
+    assert stored(rig) == ["mug"]
+    trainer.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY,) * 2)
+    assert client.add_expert("photo", "", lesson()).ok
+
+
+def test_a_node_that_cannot_start_gives_the_cause_and_touches_nothing(rig, tmp_path):
+    rig.store.write_text("not a store")
+    no_cache = ["env", f"XDG_CACHE_HOME={tmp_path}", f"HF_HOME={tmp_path}", "HF_HUB_OFFLINE=1"]
+    for node, cause in [
+        (rig.start("detector"), "is damaged"),
+        (rig.start("detector", features="sift"), "features must be one of mobilenet"),
+        (rig.start("detector", store=tmp_path / "new", prefix=no_cache), "weights"),
+    ]:
+        node.says(cause)
+        assert node.process.wait(60) == 1
+    assert rig.store.read_text() == "not a store"
+
+
+def test_lifecycle_and_parameters(taught_rig):
+    rig, view = taught_rig, shot()
+    detector = rig.start(
+        "detector", arguments=["--params-file", str(CONFIG)], autostart=False, min_scor=0.1
+    )
+    feed, client = rig.feed(), rig.client()
+    detector.says("There is no parameter min_scor; did you mean min_score?")
+
+    def change(*transitions):
+        for transition in transitions:
+            assert rig.call(
+                ChangeState, "detector/change_state", transition=Transition(id=transition)
+            ).success
+        return rig.call(GetState, "detector/get_state").current_state.id
+
+    def set_parameter(name, value):
+        given = [Parameter(name, value=value).to_parameter_msg()]
+        return rig.call(SetParameters, "detector/set_parameters", parameters=given).results[0]
+
+    def context():
+        reply = rig.call(GetParameters, "detector/get_parameters", names=["context"])
+        return reply.values[0].string_value
+
+    assert client.list_objects().code == ErrorCode.BUSY
+    up = Transition.TRANSITION_CONFIGURE, Transition.TRANSITION_ACTIVATE
+    assert change(*up) == State.PRIMARY_STATE_ACTIVE
+    assert hits(feed.found(view.image), view.box)
+    change(Transition.TRANSITION_DEACTIVATE)
+    assert feed.detections.message(feed.send(view.image), 1) is None
+    assert change(Transition.TRANSITION_CLEANUP, *up) == State.PRIMARY_STATE_ACTIVE
+
+    assert "from 0 to 1" in set_parameter("min_score", 2.0).reason
+    assert not set_parameter("features", "rgb").successful
+    assert set_parameter("min_score", 0).successful
+    assert len(feed.found(view.image)) > 1
+    assert set_parameter("context", 101).successful
+    assert client.list_objects().context == "101"
+    assert client.add_expert("photo", "den", lesson()).ok
+    wait_for(lambda: context() == "den")
+    described = rig.call(DescribeParameters, "detector/describe_parameters", names=["threads"])
+    assert described.descriptors[0].description == "CPU threads for a frame."

@@ -1,0 +1,52 @@
+"""Imports point one way, and the light parts stay light."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).parents[1] / "tensor_detector"
+LAYERS = {"ros": 3, "cli": 3, "web": 2, "pipeline": 1}  # all the rest is 0
+ROS = {"rclpy", "rcl_interfaces", "builtin_interfaces", "ament_index_python"}
+GENERATED = {"msg", "srv", "action"}
+OUTSIDE_WORLD = {"sqlite3", "threading", "subprocess", "socket", "store", "formats"}
+
+
+def imported(path):
+    """Other packages by their top name, and ours by their folder."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            for alias in node.names:
+                yield (prefix + alias.name).removeprefix("tensor_detector.").split(".")[0]
+
+
+def breaches(area, name):
+    if name in ROS | GENERATED or name.endswith("_msgs"):
+        return area != "ros"
+    if name in LAYERS:
+        return name != area and LAYERS[name] >= LAYERS.get(area, 0)
+    return area in ("detection", "recognition") and name in OUTSIDE_WORLD
+
+
+def test_imports_point_one_way():
+    files = list(PACKAGE.rglob("*.py"))
+    assert len(files) > 50
+    assert [
+        (str(path.relative_to(PACKAGE)), name)
+        for path in files
+        for name in imported(path)
+        if breaches(path.relative_to(PACKAGE).parts[0], name)
+    ] == []
+
+
+@pytest.mark.parametrize(
+    "module", ["tensor_detector", "tensor_detector.srv", "tensor_detector.ros.client"]
+)
+def test_a_speech_node_loads_no_vision_library(module):
+    if module != "tensor_detector":
+        pytest.importorskip("rclpy")
+    program = f"import sys, {module}; print(*{{'cv2', 'onnxruntime', 'pyfftw'}} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
