@@ -1,0 +1,139 @@
+"""The command line against the Python call, timed in the same run."""
+
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import cycle, islice
+from pathlib import Path
+
+import cv2
+
+from benchmarks.stores import COUNTS, SIZES, cup_samples, frames, ms, python_call, seconds, store_of
+from benchmarks.tables import print_table
+from tensor_detector import Detector
+from tensor_detector.formats.bags import BagWriter
+from tensor_detector.formats.frames import Frame
+from tensor_detector.formats.sources import open_source
+from tensor_detector.formats.video import VideoWriter
+from tensor_detector.stamps import SECOND
+
+COMMAND = [sys.executable, "-m", "tensor_detector.cli"]
+
+
+def timed(*arguments: object, repeats: int = 1) -> float:
+    command = [*COMMAND, *map(str, arguments)]
+    return statistics.median(
+        seconds(lambda: subprocess.run(command, check=True, capture_output=True))
+        for _ in range(repeats)
+    )
+
+
+def streamed(*arguments: object) -> tuple[float, float, float]:
+    """Seconds to the first line, seconds a line after it, and peak megabytes."""
+    started, times, peak = time.perf_counter(), [], 0.0
+    with subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.PIPE) as process:
+        for _ in process.stdout:
+            times.append(time.perf_counter())
+            if len(times) % 10 == 0:
+                status = Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2]
+                peak = max(peak, float((status.split() or [0])[0]) / 1024)
+    if process.returncode:
+        raise RuntimeError(f"{arguments} failed")
+    return times[0] - started, (times[-1] - times[0]) / (len(times) - 1), peak
+
+
+def write_bag(path: Path, size: tuple[int, int], count: int) -> Path:
+    with BagWriter(path) as bag:
+        for index, image in enumerate(islice(cycle(frames(size)), count)):
+            bag.write_image("/image/compressed", Frame(image, SECOND + index * SECOND // 30), 90)
+    return path
+
+
+def detect_rates(folder: Path, stores: dict[int, Path]) -> None:
+    rows = []
+    for size in SIZES:
+        video, bag = folder / f"{size[0]}.mp4", write_bag(folder / f"{size[0]}", size, 60)
+        with VideoWriter(video, 30) as writer:
+            for image in frames(size):
+                writer.write(image)
+        cells = []
+        for store in stores.values():
+            call, shares = python_call(store, frames(size)[:20]), []
+            for path in (video, bag):
+                source = open_source(path)
+                decoding = seconds(lambda source=source: sum(1 for _ in source)) / 60
+                shares.append((decoding + call) / streamed("detect", path, "--store", store)[1])
+            cells.append(f"{ms(call)} ms; {shares[0]:.0%}, {shares[1]:.0%}")
+        rows.append(["×".join(map(str, size)), *cells])
+    title = "The Python call; `detect` on a video and on a bag, as shares of decoding plus the call"
+    print_table(title, ["Objects", *map(str, stores)], rows)
+
+
+def long_bags(folder: Path, store: Path) -> None:
+    rows = []
+    for count in (200, 2000):
+        bag = write_bag(folder / f"long_{count}", SIZES[1], count)
+        for command in ("detect", "replay"):
+            start, pace, peak = streamed(command, bag, "--store", store)
+            rows.append(
+                [f"`{command}`", count, f"{start:.1f}", f"{pace * count:.1f}", f"{peak:.0f}"]
+            )
+    print_table(
+        "Long bags", ["Command", "Frames", "Start, s", "Frames, s", "Peak MB"], sorted(rows)
+    )
+
+
+def other_commands(folder: Path, stores: dict[int, Path]) -> None:
+    samples, coco = cup_samples(10), folder / "coco.json"
+    for number, sample in enumerate(samples):
+        cv2.imwrite(str(folder / f"{number}.png"), sample.image)
+    document = {
+        "images": [{"id": n, "file_name": f"{n}.png"} for n in range(10)],
+        "annotations": [
+            {"image_id": n, "category_id": 1, "bbox": list(sample.boxes[0])}
+            for n, sample in enumerate(samples)
+        ],
+        "categories": [{"id": 1, "name": "mug"}],
+    }
+    coco.write_text(json.dumps(document))
+    commands = {
+        "`list`": ["list"],
+        "`detect`, one image: start to first detection": ["detect", folder / "0.png"],
+        "`classify`, one crop": ["classify", folder / "0.png"],
+        "`teach`, 10 frames": ["teach", coco],
+        "`evaluate`, 10 frames": ["evaluate", coco],
+        "`rename`": ["rename", "mug", "beaker"],
+        "`forget`": ["forget", "beaker"],
+    }
+    rows = [
+        [title, *(f"{timed(*words, '--store', store):.2f}" for store in stores.values())]
+        for title, words in commands.items()
+    ]
+    print_table("Whole commands, s", ["Objects", *map(str, stores)], rows)
+    detector, export = Detector(), folder / "export"
+    rows = [
+        ["`--help`", timed("--help", repeats=5)],
+        ["`export`, 20 objects", timed("export", export, "--store", stores[20])],
+        ["`import`, 20 objects", timed("import", export, "--store", folder / "imported")],
+        [
+            "`Detector.add_expert`, the same 10 frames",
+            seconds(lambda: detector.add_expert("mug", samples)),
+        ],
+    ]
+    print_table("Further", ["", "s"], [[title, f"{value:.2f}"] for title, value in rows])
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        stores = {count: store_of(count, folder) for count in COUNTS}
+        detect_rates(folder, stores)
+        long_bags(folder, stores[1])
+        other_commands(folder, stores)
+
+
+if __name__ == "__main__":
+    main()

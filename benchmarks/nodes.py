@@ -1,0 +1,161 @@
+"""The nodes against the Python call, timed in the same run."""
+
+import os
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+from benchmarks.live import Live, megabytes
+from benchmarks.stores import COUNTS, SIZES, cup_samples, frames, ms, python_call, seconds, store_of
+from benchmarks.tables import print_table
+from demo.feed import detections_in
+from demo.head_camera import HeadCamera
+from demo.rig import wait_for
+from tensor_detector.pipeline.requests import Reply
+from tensor_detector.ros.client import Shot
+
+VGA = SIZES[1]
+
+
+def settled(live: Live) -> None:
+    """Until the nodes answer, and the training process has finished starting."""
+    live.feed.show(frames(VGA)[0])
+    family = [psutil.Process(node.process.pid) for node in live.nodes]
+    family += [child for parent in family for child in parent.children()]
+    wait_for(lambda: sum(member.cpu_percent(0.2) for member in family) < 15)
+
+
+def latency_by_size(stores: dict[int, Path]) -> None:
+    cells: dict[tuple[int, int], list[str]] = {size: [] for size in SIZES}
+    for store in stores.values():
+        with Live(store, "detector") as live:
+            settled(live)
+            for size in SIZES:
+                call = python_call(store, frames(size)[:20])
+                with live.rolling(frames(size)):
+                    time.sleep(3)
+                latencies, share = live.latencies()
+                extra = statistics.median(latencies) - call
+                cells[size].append(f"{ms(call)} + {ms(extra)}; {share:.0%}")
+    print_table(
+        "The Python call + what the node adds, ms; frames processed at 30 Hz",
+        ["Objects", *map(str, stores)],
+        [["×".join(map(str, size)), *row] for size, row in cells.items()],
+    )
+
+
+def with_the_classifier(store: Path) -> list[tuple[str, str]]:
+    call = python_call(store, frames(VGA))
+    with Live(store, "detector", "classifier") as live:
+        settled(live)
+        before = live.feed.objects.count
+        with live.rolling(frames(VGA)):
+            time.sleep(20)
+        sent = len(live.sent)
+        latencies, share = live.latencies()
+        confirmed, client = (live.feed.objects.count - before) / sent, live.client()
+        crops = [sample.boxes[0].crop(sample.image) for sample in cup_samples(5)]
+        client.where_is("cup")
+        return [
+            ("Image to detection, with the classifier", f"{ms(statistics.median(latencies))} ms"),
+            ("The Python call", f"{ms(call)} ms"),
+            ("Frames processed: detector, classifier", f"{share:.1%}, {confirmed:.1%}"),
+            ("`where_is`", f"{ms(took(client.where_is, 'cup'))} ms"),
+            ("`classify`, 5 crops", f"{ms(took(client.classify, crops))} ms"),
+        ]
+
+
+def footprint(store: Path) -> list[tuple[str, str]]:
+    with Live(store, "detector") as live:
+        started = time.perf_counter()
+        with live.rolling(frames(VGA)):
+            wait_for(lambda: live.feed.detections.count)
+            first = time.perf_counter() - started
+            time.sleep(15)
+        detector = psutil.Process(live.nodes[0].process.pid)
+        memory = megabytes(detector.pid), megabytes(detector.children()[0].pid)
+        time.sleep(1)
+        return [
+            ("Start to first detection, 20 objects", f"{first:.2f} s"),
+            ("Memory, 20 objects: detector, its trainer", "{:.0f} MB, {:.0f} MB".format(*memory)),
+            ("CPU of an idle detector", f"{detector.cpu_percent(10):.1f}%"),
+        ]
+
+
+def teaching(store: Path) -> list[tuple[str, str]]:
+    """The detector and its trainer share one core."""
+    core = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
+    view = HeadCamera(seed=7, glances=False).shot(0)
+    with Live(store, "detector", prefix=core) as live:
+        settled(live)
+        client = live.client()
+        with live.rolling(frames(VGA)):
+            time.sleep(3)
+            idle_share = live.latencies()[1]
+        live.feed.show(view.image)
+        first = Shot(stamp=live.feed.stamp, boxes=[view.box])
+        with live.rolling(frames(VGA)):
+            took(client.teach, "mug", "", first, 4)
+        share = live.latencies()[1] / idle_share
+    return [("Frame rate kept during `Teach`, all on one core", f"{share:.0%}")]
+
+
+def requests(store: Path) -> list[tuple[str, str]]:
+    """With the camera rolling, and a second detector on the same store."""
+    shots = [Shot(sample.image, boxes=sample.boxes) for sample in cup_samples(10)]
+    garden = list(HeadCamera("garden", glances=False).shots(25, step=9))
+    with Live(store, "detector") as live, Live(store, "detector") as other_eye:
+        settled(live), settled(other_eye)
+        client = live.client()
+        client.list_objects()
+        with live.rolling(frames(VGA)):
+            rows = [("`add_expert`, 10 frames", took(client.add_expert, "cup", "den", shots))]
+            for number, view in enumerate(garden[:18]):
+                took(
+                    client.add_expert, "cup", f"room {number}", [Shot(view.image, boxes=[view.box])]
+                )
+            corrections = [
+                took(client.correct, "cup", "", Shot(view.image, boxes=[view.box]))
+                for view in garden[20:]
+            ]
+            rows.append(("`correct`, 20 experts, until in effect", statistics.median(corrections)))
+            pointed = Shot(garden[0].image, points=[garden[0].box.centre])
+            took(client.correct, "cup", "", pointed)  # loads the network
+            rows.append(("`correct` from a point", took(client.correct, "cup", "", pointed)))
+            rows.append(("`undo`", took(client.undo)))
+            rows.append(("`list_objects`", took(client.list_objects)))
+        view = HeadCamera().shot(0)
+        took(client.add_expert, "photo", "", [Shot(view.image, boxes=[view.boxes["cat photo"]])])
+
+        def other_eye_knows() -> bool:
+            answer = other_eye.feed.show(view.image)
+            return "photo" in [found.name for found in detections_in(answer)]
+
+        rows.append(
+            ("Taught to found by the other eye", seconds(lambda: wait_for(other_eye_knows)))
+        )
+    return [(title, f"{duration:.2f} s") for title, duration in rows]
+
+
+def took(request, *arguments: object) -> float:
+    started = time.perf_counter()
+    reply: Reply = request(*arguments)
+    if not reply.ok:
+        raise RuntimeError(reply.message)
+    return time.perf_counter() - started
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        latency_by_size({count: store_of(count, folder) for count in COUNTS})
+        parts = (with_the_classifier, 1), (footprint, 20), (teaching, 1), (requests, 1)
+        rows = [row for part, count in parts for row in part(store_of(count, folder))]
+        print_table("Nodes, 640×480 at 30 Hz", ["", "Measured"], rows)
+
+
+if __name__ == "__main__":
+    main()

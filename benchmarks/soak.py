@@ -1,0 +1,83 @@
+"""Half an hour at 30 Hz, with teaching, forgetting and bad frames: memory and latency by period."""
+
+import argparse
+import tempfile
+import time
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import psutil
+from sensor_msgs.msg import Image
+
+from benchmarks.live import Live, megabytes
+from benchmarks.stores import SIZES, frames, ms, store_of
+from benchmarks.tables import print_table
+from demo.head_camera import HeadCamera
+from tensor_detector import ErrorCode
+from tensor_detector.ros.client import Client, Shot
+
+PERIODS = 6
+ROUND_SECONDS = 15
+BAD_FRAMES = (
+    Image(width=640, height=480, step=1920, encoding="bgr8", data=[0] * 100),
+    Image(encoding="rgb8"),
+    Image(width=2, height=1, step=8, encoding="32FC1", data=[0] * 8),
+)
+
+
+def one_round(live: Live, client: Client, number: int) -> None:
+    """A new object is taught, corrected, asked for and forgotten, on pictures not seen before."""
+    views = list(HeadCamera(seed=100 + number, glances=False).shots(4, step=20))
+    shots = [Shot(view.image, boxes=[view.boxes.get("cat photo", view.box)]) for view in views]
+    name = f"photo {number}"
+    for request in (
+        lambda: client.add_expert(name, f"room {number % 7}", shots[:3]),
+        lambda: client.correct(name, "", shots[3]),
+        lambda: client.where_is("cup"),
+        client.undo,
+        lambda: client.forget(name),
+    ):
+        if (reply := request()).code not in (ErrorCode.SUCCESS, ErrorCode.CONFLICT):
+            raise RuntimeError(reply.message)
+        time.sleep(1)
+    for frame in BAD_FRAMES:
+        live.feed.publisher.publish(frame)
+        time.sleep(0.1)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, default=30)
+    minutes, rows, numbers = parser.parse_args().minutes, [], count()
+    with tempfile.TemporaryDirectory() as folder:
+        store = store_of(1, Path(folder))
+        with Live(store, "detector", "classifier") as live:
+            live.feed.show(frames(SIZES[1])[0], live.feed.objects)
+            client, pids = live.client(), [node.process.pid for node in live.nodes]
+            pids.insert(1, psutil.Process(pids[0]).children()[0].pid)
+            started = time.monotonic()
+            with live.rolling(frames(SIZES[1])):
+                for period in range(1, PERIODS + 1):
+                    latencies, shares = [], []
+                    while (now := time.monotonic()) < started + 60 * minutes * period / PERIODS:
+                        one_round(live, client, next(numbers))
+                        time.sleep(max(0, now + ROUND_SECONDS - time.monotonic()))
+                        answered, share = live.latencies()
+                        latencies += answered
+                        shares.append(share)
+                    rows.append(
+                        [
+                            f"{minutes * period / PERIODS:g}",
+                            *map(ms, np.percentile(latencies, [50, 99])),
+                            f"{np.mean(shares):.1%}",
+                            *(f"{megabytes(pid):.0f}" for pid in pids),
+                            f"{sum(f.stat().st_size for f in Path(folder).iterdir()) / 1e6:.1f}",
+                        ]
+                    )
+    header = ["Minute", "Median ms", "99th ms", "Processed"]
+    print_table("Soak", [*header, "Detector MB", "Trainer MB", "Classifier MB", "Store MB"], rows)
+
+
+if __name__ == "__main__":
+    main()

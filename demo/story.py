@@ -1,0 +1,134 @@
+"""The demo's story: a cup is taught in the kitchen, is absent in the hall, and moves outdoors."""
+
+import shutil
+import statistics
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from demo.feed import Feed, detections_in
+from demo.head_camera import FRAME_RATE, HeadCamera
+from demo.rig import PATIENCE
+from tensor_detector import Detection, msg
+from tensor_detector.formats.bags import BagWriter
+from tensor_detector.formats.drawing import draw_detections
+from tensor_detector.formats.frames import Frame
+from tensor_detector.formats.video import VideoWriter
+from tensor_detector.interfaces import message_texts
+from tensor_detector.pipeline.events import EVENT_TYPE
+from tensor_detector.ros.client import Client, Shot
+from tensor_detector.ros.messages import from_time
+from tensor_detector.ros.spinning import spinning_node
+
+NAME = "cup"
+LESSON_FRAMES, LESSON_SAMPLES = 45, 5
+SCENE_FRAMES = 120
+PASS_MARK = 0.7  # of the frames that show the cup, blurred ones included
+
+
+@dataclass
+class Tally:
+    title: str
+    visible: int = 0
+    detected: int = 0
+    confirmed: int = 0
+    false_alarms: int = 0
+    still: np.ndarray | None = None
+
+    def __str__(self) -> str:
+        found = f"found in {self.detected} of {self.visible} frames, confirmed in {self.confirmed}"
+        return f"{self.title}: {found if self.visible else 'no cup'}; {self.false_alarms} false."
+
+
+class Story:
+    """Each frame waits for its answers, so that the rates are the same on any machine."""
+
+    def __init__(self, node: Any, client: Client, video: VideoWriter, bag: BagWriter) -> None:
+        self.latencies: list[float] = []
+        self._feed, self._client, self._video, self._bag = Feed(node), client, video, bag
+        self._events: list[Any] = []
+        node.create_subscription(msg.ModelEvent, "detector/events", self._events.append, 10)
+        self._feed.show(np.zeros((480, 640, 3), np.uint8), self._feed.objects)
+
+    def teach(self, scene: str) -> None:
+        shots = []
+        for view in HeadCamera(scene, seed=1, glances=False).shots(LESSON_FRAMES, step=2):
+            self._step(view.image, f"{scene}: this is my {NAME}")
+            shots.append(Shot(stamp=self._feed.stamp, boxes=[view.box]))
+        started = time.perf_counter()
+        reply = self._client.add_expert(NAME, scene, shots[:: LESSON_FRAMES // LESSON_SAMPLES])
+        if not reply.ok:
+            raise RuntimeError(reply.message)
+        print(f'Taught in the {scene}, in {time.perf_counter() - started:.1f} s: "{reply.message}"')
+
+    def walk(self, scene: str, title: str, frames: int = SCENE_FRAMES) -> Tally:
+        tally = Tally(title)
+        for index, view in enumerate(HeadCamera(scene).shots(frames)):
+            detections, objects, drawn = self._step(view.image, title)
+            right = [_is_hit(found, view.box) for found in detections]
+            tally.visible += view.box is not None
+            tally.detected += any(right)
+            tally.confirmed += any(_is_hit(found, view.box) for found in objects)
+            tally.false_alarms += right.count(False)
+            if index == FRAME_RATE:
+                tally.still = drawn
+        print(tally, flush=True)
+        return tally
+
+    def _step(self, image: np.ndarray, caption: str) -> tuple[list, list, np.ndarray]:
+        feed, sent = self._feed, time.perf_counter()
+        stamp = feed.send(image)
+        answers = [topic.message(stamp, PATIENCE) for topic in (feed.detections, feed.objects)]
+        if None in answers:
+            raise RuntimeError("The nodes stopped answering.")
+        self.latencies.append(feed.detections.arrival(stamp) - sent)
+        detections, objects = map(detections_in, answers)
+        self._bag.write_image("/image/compressed", Frame(image, stamp, feed.frame_id), 90)
+        while self._events:
+            event = self._events.pop(0)
+            self._bag.write("/detector/events", EVENT_TYPE, from_time(event.header.stamp), event)
+        drawn = _captioned(draw_detections(image, detections), caption)
+        self._video.write(drawn)
+        return detections, objects, drawn
+
+
+def tell(namespace: str, out: Path, patience: float) -> int:
+    """Returns 0 if the cup was found in both scenes."""
+    shutil.rmtree(out / "bag", ignore_errors=True)
+    with ExitStack() as stack:
+        client = stack.enter_context(Client(namespace, patience=patience))
+        client.list_objects(), client.where_is(NAME)  # answered once the nodes are up
+        story = Story(
+            stack.enter_context(spinning_node("head_camera", namespace)),
+            client,
+            stack.enter_context(VideoWriter(out / "demo.mp4", FRAME_RATE)),
+            stack.enter_context(BagWriter(out / "bag", message_texts())),
+        )
+        story.teach("kitchen")
+        kitchen = story.walk("kitchen", "Kitchen")
+        hall = story.walk("hall", "Hall", SCENE_FRAMES // 2)
+        story.walk("garden", "Garden, with the kitchen's expert")
+        story.teach("garden")
+        garden = story.walk("garden", "Garden, with both experts")
+    cv2.imwrite(str(out / "demo.jpg"), np.hstack([kitchen.still, hall.still, garden.still]))
+    latency = statistics.median(story.latencies)
+    print(f"Frame rate: {1 / latency:.0f} a second ({latency * 1000:.1f} ms, image to detection).")
+    print(f"Wrote {out / 'demo.mp4'} and {out / 'bag'}, which `tensor-detector replay` runs.")
+    found = all(tally.detected >= PASS_MARK * tally.visible for tally in (kitchen, garden))
+    print("The cup was found." if found else "The cup was missed too often.")
+    return 0 if found else 1
+
+
+def _is_hit(found: Detection, truth: Any) -> bool:
+    return truth is not None and found.name == NAME and found.box.iou(truth) >= 0.5
+
+
+def _captioned(image: np.ndarray, caption: str) -> np.ndarray:
+    image[-36:] //= 3
+    origin, font = (12, image.shape[0] - 12), cv2.FONT_HERSHEY_SIMPLEX
+    return cv2.putText(image, caption, origin, font, 0.65, (255, 255, 255), 1, cv2.LINE_AA)
