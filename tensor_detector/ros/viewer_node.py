@@ -29,7 +29,8 @@ class ViewerNode(Node):
     """Subscribes only while a browser watches: images cost the camera and the network."""
 
     def __init__(self) -> None:
-        super().__init__("viewer")
+        # The log holds the token, and /rosout would take it to the network and into bags.
+        super().__init__("viewer", enable_rosout=False)
         self._settings = Parameters(self, ViewerSettings, lambda _: None).settings
         self._parts = ExitStack()
         self._watch: _Watch | None = None

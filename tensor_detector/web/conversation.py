@@ -16,9 +16,10 @@ from tensor_detector.errors import ErrorCode, UserError
 from tensor_detector.pipeline.requests import Progress, Reply, answer
 from tensor_detector.web import wire
 from tensor_detector.web.commands import Backend, Command
-from tensor_detector.web.screen import Freezer, Picture, Screen
+from tensor_detector.web.screen import MAX_BROWSERS, Freezer, Picture, Screen
 
 STATUS_SECONDS = 0.5
+MAX_REQUESTS = limits.MAX_WAITING_REQUESTS + MAX_BROWSERS  # each browser also lists the objects
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ class Conversation:
     def _start(self, fields: dict[str, Any], picture: Picture | None) -> None:
         """On a daemon thread, since learning blocks and must not hold up an exit."""
         shared, id_, cancel = self._shared, fields["id"], threading.Event()
-        if id_ in self._cancels or len(shared.workers) >= 2 * limits.MAX_WAITING_REQUESTS:
+        if id_ in self._cancels or max(len(shared.workers), len(self._cancels)) >= MAX_REQUESTS:
             raise UserError(ErrorCode.BUSY, "Too many requests are waiting; try again soon.")
 
         def report(progress: Progress) -> None:
@@ -107,8 +108,8 @@ class Conversation:
             self._post(lambda: finish(reply))
 
         async def finish(reply: Reply) -> None:
-            del self._cancels[id_]
             await self._reply(fields, reply)
+            del self._cancels[id_]  # only now, so that unread replies cannot pile up
 
         self._cancels[id_] = cancel
         shared.workers.add(worker := threading.Thread(target=work, daemon=True))

@@ -1,6 +1,6 @@
 // The panel of objects: response map, rename and forget.
 
-import { freeze } from "./camera.js";
+import { freeze, resume } from "./camera.js";
 import { question } from "./dialog.js";
 import { $, element, setText } from "./dom.js";
 import { ask } from "./link.js";
@@ -20,11 +20,16 @@ async function toggleMap(name) {
   $("stage").scrollIntoView({ block: "nearest" });
 }
 
+async function change(request, text) {
+  // A frozen picture would go on showing the old name.
+  if (await perform(request, text)) resume();
+}
+
 async function rename(name) {
   const field = element("input", { value: name, required: true, ariaLabel: "New name" });
   const choices = [{ label: "Rename", style: "primary" }];
   if (await question({ title: `Rename ${name}`, field, choices })) {
-    perform({ ask: "rename", name, new_name: field.value }, `Renaming ${name}…`);
+    change({ ask: "rename", name, new_name: field.value }, `Renaming ${name}…`);
   }
 }
 
@@ -39,8 +44,7 @@ async function forget(name) {
   const text = "Its pictures are erased. This cannot be undone.";
   const choices = [{ label: "Forget", style: "danger" }];
   if (await question({ title: `Forget ${name}?`, text, field, choices })) {
-    update({ map: null });
-    perform({ ask: "forget", name, context: field.value }, `Forgetting ${name}…`);
+    change({ ask: "forget", name, context: field.value }, `Forgetting ${name}…`);
   }
 }
 

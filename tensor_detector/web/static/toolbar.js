@@ -3,16 +3,17 @@
 import { freeze, resume } from "./camera.js";
 import { $, setText } from "./dom.js";
 import { addBox } from "./marks.js";
-import { isIdle, state, watch } from "./state.js";
+import { isIdle, state, update, watch } from "./state.js";
 import { cancelWork, perform } from "./work.js";
 
-const KEYS = { f: "freeze", b: "add-box", u: "undo" };
+const KEYS = { f: "freeze", b: "add-box" };
+const CONTROL_KEYS = { z: "undo" };
 
 function hint() {
   if (!state.picture || state.work || state.link !== "open") return "";
-  if (state.marks.length) return "Name it and teach. If there are more of it here, mark them all.";
+  if (state.marks.length) return "Name it and teach. If there are several, mark them all.";
   if (state.frozen) return "Drag a box around the object, or click on it.";
-  return "Drag around an object, or click on it, to teach it. Freeze to correct a mistake.";
+  return "Drag or click to teach. Freeze to correct a mistake.";
 }
 
 watch(["link", "work", "picture", "frozen", "marks"], () => {
@@ -26,16 +27,21 @@ watch(["link", "work", "picture", "frozen", "marks"], () => {
 $("freeze").onclick = () => (state.frozen ? resume() : freeze());
 $("add-box").onclick = addBox;
 $("undo").onclick = async () => {
-  if (await perform({ ask: "undo" }, "Taking back the last change…")) resume();
+  // While there are marks, the last of them is the last thing that the user did.
+  if (state.marks.length) update({ marks: state.marks.slice(0, -1) });
+  else if (await perform({ ask: "undo" }, "Taking back the last change…")) resume();
 };
 
 document.addEventListener("keydown", (event) => {
-  if ($("dialog").open || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  if ($("dialog").open || event.repeat || event.altKey) return;
   if (event.key === "Escape") {
     document.activeElement.blur();
     if (state.work) cancelWork();
     else resume();
-  } else if (!event.target.matches("input") && event.key.toLowerCase() in KEYS) {
-    $(KEYS[event.key.toLowerCase()]).click();
+  } else if (!event.target.matches("input")) {
+    const keys = event.ctrlKey || event.metaKey ? CONTROL_KEYS : KEYS;
+    const button = $(keys[event.key.toLowerCase()]);
+    if (button) event.preventDefault();
+    button?.click();
   }
 });
