@@ -1,7 +1,9 @@
 # Each target does its own set-up, in .work/. See tools/within.
 
 ROS := tools/within ros
-BENCHMARKS ?= $(basename $(notdir $(shell grep -l '^if __name__' benchmarks/*.py)))
+ALL_BENCHMARKS = $(basename $(notdir $(shell grep -l '^if __name__' benchmarks/*.py)))
+# The soak takes half an hour, and the peers are asked for by name.
+BENCHMARKS ?= $(filter-out peers soak,$(ALL_BENCHMARKS))
 
 .PHONY: demo build lint test test-browser test-jazzy-libraries bench clean
 
@@ -27,10 +29,11 @@ test-jazzy-libraries:
 	env -u TENSOR_DETECTOR_DATA tools/within jazzy-libraries python -m pytest \
 		--ignore=test/browser --ignore=test/packaging --ignore=test/ros
 
-# make bench BENCHMARKS="pointing following" runs only those.
+# make bench BENCHMARKS="pointing following" runs only those; BENCHMARKS=peers ARGS=dlib
+# passes arguments.
 bench:
 	status=0; for name in $(BENCHMARKS); do \
-		tools/within bench python -m benchmarks.$$name || status=1; \
+		tools/within bench python -m benchmarks.$$name $(ARGS) || status=1; \
 	done; exit $$status
 
 clean:

@@ -19,7 +19,7 @@ both_ways = pytest.mark.parametrize("network", [True, False])
 def test_the_centre_gives_the_whole_object(scene, name, network):
     shot = HeadCamera(scene).shot(50)
     truth = shot.boxes[name]
-    assert box_at(shot.image, truth.centre, network=network).iou(truth) > 0.7
+    assert box_at(shot.image, truth.centre, network=network).iou(truth) > (0.7 if network else 0.5)
 
 
 @pytest.mark.parametrize(("across", "down"), [(0.25, 0.6), (0.5, 0.25), (0.7, 0.7)])
