@@ -39,3 +39,5 @@
     host: 127.0.0.1
     # 0: any free one.
     port: 8765
+    # The name of the node that the page teaches.
+    detector: detector
