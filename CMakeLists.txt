@@ -28,7 +28,7 @@ file(GLOB nodes LIST_DIRECTORIES false CONFIGURE_DEPENDS scripts/* examples/*.py
 install(PROGRAMS ${nodes} DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS tools/tensor-detector DESTINATION bin)
 
-file(GLOB shared_folders CONFIGURE_DEPENDS config launch)
+file(GLOB shared_folders CONFIGURE_DEPENDS config demo launch)
 install(DIRECTORY ${shared_folders} DESTINATION share/${PROJECT_NAME}
   PATTERN "__pycache__" EXCLUDE PATTERN "*.pyc" EXCLUDE)
 
