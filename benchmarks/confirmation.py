@@ -116,6 +116,7 @@ def run_all(protocols: Protocols) -> dict[str, list[Run]]:
         for condition, shots, options in (
             ("spliced", splices.spliced, {}),
             (f"spliced, threshold {EAGER_SCORE}", splices.spliced, {"min_score": EAGER_SCORE}),
+            ("spliced with decoys", splices.decoyed, {}),
             ("as filmed", splices.plain, {}),
             ("fast pans and blur", splices.panned, {}),
         ):

@@ -13,6 +13,7 @@ from tensor_detector.formats.annotations import evenly_spaced
 
 VIDEOS = ("otb_coke", "otb_tiger1", "scbt_black_mug")
 RUN = 30  # frames in each spliced run
+DECOY_POOL = 25  # photos of each set
 SIZE = (640, 480)
 SHAKE = 3.0  # pixels a frame, of the camera that films a still photo
 TOP_SPEED = 0.25  # frame widths a frame: 450°/s at 30 Hz through a 60° lens
@@ -35,25 +36,34 @@ def plain(protocols: Protocols, video: str) -> list[Shot]:
 
 def spliced(protocols: Protocols, video: str) -> Iterator[Shot]:
     """The video, cut at even steps by runs of the other videos and of look-alikes."""
-    own = plain(protocols, video)
     rng = np.random.default_rng(0)
-    runs = [
-        [
-            Shot(image.load(), kind=OTHER_SCENE)
-            for image in protocols.split(other, "test").images[:RUN]
-        ]
-        for other in VIDEOS
-        if other != video
-    ]
-    parts = np.array_split(np.arange(len(own)), len(runs) + 5)
-    # Each look-alike appears where the object just was, and as large, so that its id slides on.
-    for (photo, box), part in zip(
-        _look_alikes(protocols, video), parts[len(runs) : -1], strict=True
-    ):
-        runs.append(list(_filmed(photo, box, own[part[-1]].boxes[0], rng)))
-    for part, run in zip(parts, [*runs, []], strict=True):
-        yield from (own[index] for index in part)
-        yield from run
+    others = [protocols.split(other, "test").images[:RUN] for other in VIDEOS if other != video]
+    look_alikes = _look_alikes(protocols, video)
+    *parts, last = _parts(plain(protocols, video), len(others) + len(look_alikes) + 1)
+    for part, images in zip(parts, others, strict=False):
+        yield from part
+        yield from (Shot(image.load(), kind=OTHER_SCENE) for image in images)
+    for part, (photo, box) in zip(parts[len(others) :], look_alikes, strict=True):
+        yield from part
+        # It appears where the object just was, and as large, so that the id slides onto it.
+        yield from _filmed(photo, box, part[-1].boxes[0], rng)
+    yield from last
+
+
+def decoyed(protocols: Protocols, video: str) -> Iterator[Shot]:
+    """The video, cut by a run of the photo of each other set that its detector likes best."""
+    rng, detector = np.random.default_rng(0), protocols.taught(video).detector
+    others = [other for other in protocols.sets if other != video]
+    *parts, last = _parts(plain(protocols, video), len(others) + 1)
+    for part, other in zip(parts, others, strict=True):
+        pool = (image.load() for image in protocols.test_images(other, DECOY_POOL))
+        photo, found = max(
+            ((photo, found) for photo in pool for found in detector.detect(photo, min_score=0.0)),
+            key=lambda pair: pair[1].score,
+        )
+        yield from part
+        yield from _filmed(photo, found.box, found.box, rng, photo.shape[1::-1])
+    yield from last
 
 
 def panned(protocols: Protocols, video: str) -> Iterator[Shot]:
@@ -80,6 +90,10 @@ def panned(protocols: Protocols, video: str) -> Iterator[Shot]:
         yield Shot(_blurred(image, step * EXPOSURE), [moved] if moved.area > box.area / 2 else [])
 
 
+def _parts(shots: list[Shot], count: int) -> list[list[Shot]]:
+    return [shots[part[0] : part[-1] + 1] for part in np.array_split(range(len(shots)), count)]
+
+
 def _look_alikes(protocols: Protocols, video: str) -> list[tuple[np.ndarray, Box]]:
     """Four things of the object's kind: other cans, other animals, other mugs."""
 
@@ -103,7 +117,9 @@ def _look_alikes(protocols: Protocols, video: str) -> list[tuple[np.ndarray, Box
     return [boxed("mug_rooms", "white_mug"), coffee, toy("cup01"), toy("cup04")]
 
 
-def _filmed(photo: np.ndarray, box: Box, place: Box, rng: np.random.Generator) -> Iterator[Shot]:
+def _filmed(
+    photo: np.ndarray, box: Box, place: Box, rng: np.random.Generator, size: Sequence[int] = SIZE
+) -> Iterator[Shot]:
     """A run from a shaky camera that starts with `box` of the photo at `place`."""
     centre = (box.centre.x, box.centre.y)
     offset = np.subtract((place.centre.x, place.centre.y), centre)
@@ -113,7 +129,7 @@ def _filmed(photo: np.ndarray, box: Box, place: Box, rng: np.random.Generator) -
         warp = cv2.getRotationMatrix2D(centre, roll, scale)
         warp[:, 2] += np.add(offset, (x, y))
         yield Shot(
-            cv2.warpAffine(photo, warp, SIZE, borderMode=cv2.BORDER_REPLICATE), kind=LOOK_ALIKE
+            cv2.warpAffine(photo, warp, size, borderMode=cv2.BORDER_REPLICATE), kind=LOOK_ALIKE
         )
 
 
