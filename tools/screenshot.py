@@ -15,7 +15,7 @@ from demo.head_camera import FRAME_RATE, HeadCamera, Shot
 from tensor_detector.formats.video import VideoWriter
 
 TARGET = Path(__file__).parents[1] / "docs/images/page.jpg"
-FRAME = 120  # the cup and the cat photo are both whole
+FRAME = 66  # the cup and the cat photo are both whole
 PATIENCE_MS = 300_000  # the first run downloads the networks
 
 
@@ -43,7 +43,7 @@ def main() -> None:
         command += ["--port=0", f"--store={folder}/store.sqlite"]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
             try:
-                page = browser.new_page(viewport={"width": 1180, "height": 706})
+                page = browser.new_page(viewport={"width": 1220, "height": 730})
                 page.goto(next(line for line in server.stderr if "page is at" in line).split()[-1])
                 teach(page, shot)
                 page.screenshot(path=TARGET, quality=90)

@@ -143,6 +143,9 @@ def test_two_cups_in_one_picture(taught_rig, camera, start_viewer, open_page):
     # Marking one alone must not teach that the other is background.
     drag(page, view.box)
     page.keyboard.type("Cup")
+    press(page, "Follow while I move")
+    press(page, "Yes, it is")
+    says(page, "Following needs just one in view")
     press(page, "It is here")
     expect(page.locator("#dialog")).to_contain_text("also Cup?")
     assert [box.iou(twin) > 0.5 for box in drawn(page, ".lit")] == [True]

@@ -38,24 +38,29 @@ async function completed(sample) {
   if (choice === no) return { ...sample, negatives: others };
 }
 
-async function learn(kind) {
+const isSingle = ({ boxes, points }) => boxes.length + points.length === 1;
+
+async function learn(kind, sample) {
+  const options = { cancellable: kind === "teach" && isSingle(sample) };
+  if (await perform({ ask: kind, ...sample }, `Learning ${sample.name}…`, options)) resume();
+}
+
+function follow(sample) {
+  if (!isSingle(sample)) {
+    const message = "Following needs just one in view; teach this picture instead.";
+    return toast({ code: "BAD_BOX", message });
+  }
+  // The marks stay until following begins, in case they are refused.
+  const options = { cancellable: true, onProgress: () => state.frozen && resume() };
+  perform({ ask: "follow", ...sample }, `Learning ${sample.name}…`, options);
+}
+
+$("teach-form").onsubmit = async (event) => {
+  event.preventDefault();
   const sample = await completed(markedSample());
   if (!sample) return;
-  const cancellable = kind === "teach" && sample.boxes.length + sample.points.length === 1;
-  if (await perform({ ask: kind, ...sample }, `Learning ${sample.name}…`, { cancellable })) resume();
-}
-
-function follow() {
-  const sample = markedSample();
-  // The marks stay until following begins, in case they are refused.
-  const onProgress = () => state.frozen && resume();
-  perform({ ask: "follow", ...sample }, `Learning ${sample.name}…`, { cancellable: true, onProgress });
-}
-
-$("teach-form").onsubmit = (event) => {
-  event.preventDefault();
-  if (event.submitter === $("follow")) follow();
-  else learn(event.submitter === $("here") ? "correct" : "teach");
+  if (event.submitter === $("follow")) follow(sample);
+  else learn(event.submitter === $("here") ? "correct" : "teach", sample);
 };
 
 watch(["link", "work", "marks", "objects"], () => {

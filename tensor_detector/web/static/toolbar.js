@@ -11,7 +11,7 @@ const CONTROL_KEYS = { z: "undo" };
 
 function hint() {
   if (!state.picture || state.work || state.link !== "open") return "";
-  if (state.marks.length) return "Name it and teach. If there are several, mark them all.";
+  if (state.marks.length) return "Mark every one in view, name it, and teach.";
   if (state.frozen) return "Drag a box around the object, or click on it.";
   return "Drag or click to teach. Freeze to correct a mistake.";
 }
