@@ -74,6 +74,7 @@ class _Evidence:
     seen: int
     checked: int
     sharp: int
+    disputed: bool = False  # the last view, on its own, is of another taught object
     verdict: Recognition = field(default_factory=lambda: Recognition(None, {}))
 
 
@@ -164,22 +165,25 @@ class Confirmer:
             return None
         if window.likeness(glance) < _CHANGED:
             return _Need.CHANGED
-        if evidence.sharp == self._now and window.is_new(glance):
-            if len(window) < min(_SETTLED_VIEWS, self._settings.window) or window.is_outdone(
-                glance
-            ):
-                return _Need.UNSETTLED
-            if waited >= self._settings.recheck_frames:
-                return _Need.RECHECK
-        return _Need.RECHECK if waited >= _OVERDUE * self._settings.recheck_frames else None
+        is_new = evidence.sharp == self._now and window.is_new(glance)
+        is_settled = len(window) >= min(_SETTLED_VIEWS, self._settings.window)
+        if is_new and (not is_settled or window.is_outdone(glance)):
+            return _Need.UNSETTLED
+        patience = self._settings.recheck_frames * (1 if is_new or evidence.disputed else _OVERDUE)
+        return _Need.RECHECK if waited >= patience else None
 
     def _add_view(self, evidence: _Evidence, glance: Glance, vector: np.ndarray) -> None:
-        if evidence.window and self._judge(vector[None]).name != evidence.verdict.name:
+        window, held = evidence.window, evidence.verdict.name
+        alone = self._judge(vector[None]).name if window else None
+        if alone != held:
             # The id may have slid onto something else, which the old views must not vouch for.
-            evidence.window.keep_like(vector, _OTHER_THING)
-        evidence.window.add(glance, vector)
+            window.keep_like(vector, _OTHER_THING)
+        evidence.disputed = bool(alone and held and alone != held)
+        if evidence.disputed:
+            window.drop_oldest()  # A look-alike that lies still adds no views to outvote them.
+        window.add(glance, vector)
         evidence.checked = self._now
-        evidence.verdict = self._judge(evidence.window.vectors)
+        evidence.verdict = self._judge(window.vectors)
 
     def _judge(self, vectors: np.ndarray) -> Recognition:
         """The classifier's answer, by our threshold and with our number of hypotheses."""

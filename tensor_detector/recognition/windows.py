@@ -78,5 +78,8 @@ class Window:
         ]
         self._views = [*others, (glance, vector)][-self._capacity :]
 
+    def drop_oldest(self) -> None:
+        del self._views[:1]
+
     def keep_like(self, vector: np.ndarray, least_cosine: float) -> None:
         self._views = [view for view in self._views if view[1] @ vector >= least_cosine]

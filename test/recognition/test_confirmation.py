@@ -145,3 +145,14 @@ def test_a_window_is_bounded_and_its_views_differ(crops):
 def test_a_setting_must_be_positive():
     with pytest.raises(UserError, match="window"):
         ConfirmerSettings(window=0)
+
+
+def test_an_id_that_slides_onto_a_taught_look_alike_takes_its_name(classifier, crops):
+    cup = shelf(crops["cup"])
+    twin = cv2.addWeighted(cup, 0.6, shelf(crops["helmet"]), 0.4, 0)
+    poses = [turned(cup, degrees) for degrees in (-16, 0, 16)]
+    classifier.add_views("cup", poses)
+    classifier.add_views("twin", [twin])
+    confirmer = Confirmer(classifier)
+    said = [names(confirmer, frame, at(0, 1)) for frame in [*poses, *[twin] * 60]]
+    assert (said[2], said[-1]) == (["cup"], ["twin"])
