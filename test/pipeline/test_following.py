@@ -131,7 +131,7 @@ def test_the_frame_size_may_change():
 def test_odd_boxes_and_odd_frames_give_boxes_in_the_picture_or_none(box):
     images = [shot.image for shot in calm(6)]
     follower = Follower(images[0], box)
-    for image in [*images, images[0] * 0, images[0][:1, :1], images[0][:, :40], *images]:
+    for image in [*images, images[0] * 0, images[0][:1, :1].copy(), images[0][:, :40], *images]:
         found = follower.step(image)
         assert found is None or found.inside(image).area == pytest.approx(found.area)
     assert all(sample.boxes[0].area >= 64 for sample in follower.samples)
