@@ -11,20 +11,37 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-CLUTTER_PICTURES = 8
+CLUTTER_PICTURES = 16
 _WIDTH, _HEIGHT = 640, 480
+_CLOTHS = 4
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=CLUTTER_PICTURES)
 def clutter(number: int) -> np.ndarray:
     """Always the same picture for a number. Callers must not draw on it."""
     random = np.random.default_rng(number)
-    picture = _smooth_noise(random, 3, 128, 50)
-    for radius in np.sort(10 / random.uniform(0.04, 1, random.integers(40, 160)))[::-1]:
+    picture, leaves = _smooth_noise(random, 3, 128, 50), random.integers(40, 160)
+    if number % 2:
+        picture, leaves = _cloths(random), leaves // 3
+    for radius in np.sort(10 / random.uniform(0.04, 1, leaves))[::-1]:
         _drop_leaf(picture, radius, random)
     light = _smooth_noise(random, 5, random.uniform(90, 150), 25)
     picture = cv2.multiply(picture, light, scale=1 / 128)
     return cv2.GaussianBlur(picture, (5, 5), random.uniform(0.5, 1.3))
+
+
+def _cloths(random: np.random.Generator) -> np.ndarray:
+    """Bands of fine texture, from a regular weave to gravel."""
+    bands = []
+    for _ in range(_CLOTHS):
+        weave = np.tile(random.normal(size=random.integers(2, 9, 2)), (128, 128))[:256, :256]
+        regularity = random.uniform()
+        shades = regularity * weave + (1 - regularity) * random.normal(size=weave.shape)
+        cloth = _colour(random) + random.uniform(15, 70) * shades[..., None]
+        warp = cv2.getRotationMatrix2D((0, 0), random.uniform(0, 180), random.uniform(1.5, 5))
+        pixels, size = np.clip(cloth, 0, 255).astype(np.uint8), (_WIDTH // _CLOTHS, _HEIGHT)
+        bands.append(cv2.warpAffine(pixels, warp, size, borderMode=cv2.BORDER_WRAP))
+    return np.hstack(bands)
 
 
 def _drop_leaf(picture: np.ndarray, radius: float, random: np.random.Generator) -> None:

@@ -14,7 +14,7 @@ from tensor_detector.detection.likeness import Likeness
 from tensor_detector.detection.refinement import Refiner
 from tensor_detector.features.grid import Grid
 
-COMPONENTS = 6  # a fixed number makes the search's cost independent of the experts
+COMPONENTS = 4  # a fixed number makes the search's cost independent of the experts
 _PICTURE_SIDE = 240
 
 
@@ -47,15 +47,22 @@ def collapse(experts: Sequence[Discriminant], weights: np.ndarray) -> Discrimina
     )
 
 
-def leading_components(tensor: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The nearest Σ spatial ⊗ direction of `count` terms: (K, rows, columns) and (K, channels)."""
-    left, values, right = np.linalg.svd(tensor.reshape(-1, tensor.shape[2]), full_matrices=False)
-    return left.T[:count].reshape(-1, *tensor.shape[:2]), values[:count, None] * right[:count]
+def leading_components(
+    tensor: np.ndarray, count: int, covariance: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The nearest Σ spatial ⊗ direction of `count` terms: (K, rows, columns) and (K, channels).
+
+    With the channels' `covariance`, nearness is that of the responses and not of the weights.
+    """
+    bins = tensor.reshape(-1, tensor.shape[2])
+    spatial = np.linalg.svd(bins if covariance is None else bins @ covariance @ bins.T, False)[0]
+    spatial = spatial.T[:count]
+    return spatial.reshape(-1, *tensor.shape[:2]), spatial @ bins
 
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """All that detection needs of one object. Applying it costs the same for any number of experts."""
+    """All that detection needs of one object. Its cost does not grow with the experts."""
 
     grid: Grid
     tensor: np.ndarray  # the exact collapse
@@ -72,11 +79,12 @@ class Ensemble:
         experts: Sequence[Expert],
         weights: np.ndarray,
         shift: float,
-        second_look: SecondLook | None,
+        second_look: SecondLook | None = None,
+        covariance: np.ndarray | None = None,
     ) -> Ensemble:
         total = collapse([expert.discriminant for expert in experts], weights)
         tensor, taught = total.tensor, np.concatenate([expert.taught for expert in experts])
-        spatial, directions = leading_components(tensor, COMPONENTS)
+        spatial, directions = leading_components(tensor, COMPONENTS, covariance)
         return cls(grid, tensor, total.bias + shift, spatial, directions, taught, second_look)
 
     @classmethod

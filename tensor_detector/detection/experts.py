@@ -23,7 +23,8 @@ from tensor_detector.detection.windows import window_shapes
 from tensor_detector.features.grid import Grid
 from tensor_detector.features.maps import Features
 
-_MOSAICS = 20  # an expert, at least: one picture is then learnt as firmly as ten
+_PROTOTYPES = 32
+_SEMANTIC_EFFORT = 3  # times the mosaics and prototypes: it stands for several experts
 _MINING_ROUNDS = 2
 _MINING_RANK = 3  # a rough discriminant makes the same mistakes as a fine one
 _ALS_ROUNDS = 3  # from the gradient's direction, more change no detection
@@ -46,9 +47,10 @@ class ExpertTrainer:
         frames: list[View] = []
         mosaics: list[View] = []
         colours: list[ColourHistograms] = []
+        effort = _SEMANTIC_EFFORT if semantic else 1
         for lesson in lessons:
             frames += self.views.of_frame(lesson, grid)
-            for number in range(math.ceil(_MOSAICS / len(lessons)) * self.features.pretrained):
+            for number in range(math.ceil(effort * self.features.mosaics / len(lessons))):
                 mosaics += self.views.of_mosaic(lesson, grid, number)
             if semantic:
                 colours += [ColourHistograms(self.views.sample(lesson).image)] * grid.levels
@@ -59,7 +61,7 @@ class ExpertTrainer:
         if self.features.pretrained:
             tensors = _object_tensors(views, grid, shapes, random)
             own = Background.of(views, random)
-            directions = channel_directions(tensors, own, self._clutter_statistics, random)
+            directions = channel_directions(tensors, own, self.clutter_statistics, random)
             views += self._clutter
         else:
             directions = np.eye(len(frames[0].map.mean), dtype=np.float32)
@@ -75,20 +77,22 @@ class ExpertTrainer:
         else:
             reduced = self._fit(examples.tensors, examples.targets, COMPONENTS, rounds=_ALS_ROUNDS)
             classes = 0
-        look = (
-            self._second_look(examples, directions, tensors) if self.features.pretrained else None
-        )
+        look = None
+        if self.features.pretrained:
+            look = self._second_look(examples, directions, tensors, effort * _PROTOTYPES)
         full = replace(reduced, w=reduced.w @ directions)
         return Expert(key, full, classes, len(lessons), taught, look)
 
     def _second_look(
-        self, examples: Examples, directions: np.ndarray, tensors: np.ndarray
+        self, examples: Examples, directions: np.ndarray, tensors: np.ndarray, prototypes: int
     ) -> SecondLook:
         near, boxes = examples.near_boxes(_REFINING_REACH)
-        clutter = self._clutter_statistics
+        clutter = self.clutter_statistics
         return SecondLook(
             Refiner.fit(examples.tensors[near], directions, examples.windows[near], boxes),
-            Likeness.fit(summaries(tensors), clutter.mean, clutter.covariance.diagonal()),
+            Likeness.fit(
+                summaries(tensors), prototypes, clutter.mean, clutter.covariance.diagonal()
+            ),
         )
 
     @cached_property
@@ -96,7 +100,7 @@ class ExpertTrainer:
         return self.views.of_clutter()
 
     @cached_property
-    def _clutter_statistics(self) -> Background:
+    def clutter_statistics(self) -> Background:
         return Background.of(self._clutter, np.random.default_rng(0))
 
 

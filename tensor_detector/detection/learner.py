@@ -17,7 +17,7 @@ from tensor_detector.features.maps import Features
 
 __all__ = ["Ensemble", "Learner", "ObjectModel"]
 
-# An expert of more frames is learnt in parts, which collapse: time grows linearly, memory not at all.
+# An expert of more frames is learnt in parts, so time grows linearly, and memory not at all.
 _FRAMES_A_PART = 16
 _FRAMES_A_SEMANTIC_PART = 40
 _BORROWED_FRAMES = 3  # for a part that has no box of its own
@@ -62,7 +62,7 @@ class Learner:
         return content_key(self._recipe, history)
 
     def _learn(
-        self, key: str, lessons: Sequence[Lesson], known: Mapping[str, Expert]
+        self, key: str, lessons: Sequence[Lesson], known: dict[str, Expert]
     ) -> ObjectModel | None:
         first = next(self._with_boxes(lessons), None)
         if first is None:
@@ -76,7 +76,7 @@ class Learner:
         )
         views = self._trainer.views
         frames = [Frame(lesson, views.of_frame(lesson, grid)) for lesson in _reviewed(lessons)]
-        review = Review(self._features, self._trainer.transforms, grid, experts, frames)
+        review = Review(self._trainer, grid, experts, frames)
         ensemble, conflicts = review.settle()
         count = sum(not group[0].consolidated for group in groups) + sum(e.classes for e in experts)
         return ObjectModel(key, ensemble, experts, count, conflicts)
@@ -86,7 +86,7 @@ class Learner:
         part: Sequence[Lesson],
         lessons: Sequence[Lesson],
         grid: Grid,
-        known: Mapping[str, Expert],
+        known: dict[str, Expert],
     ) -> Expert:
         semantic = part[0].consolidated
 
@@ -96,7 +96,9 @@ class Learner:
         if key_of(part) not in known and not any(self._with_boxes(part)):
             part = [*islice(self._with_boxes(lessons), _BORROWED_FRAMES), *part]
         key = key_of(part)
-        return known.get(key) or self._trainer.learn(key, part, grid, semantic)
+        if key not in known:
+            known[key] = self._trainer.learn(key, part, grid, semantic)
+        return known[key]
 
     def _with_boxes(self, lessons: Sequence[Lesson]) -> Iterator[Lesson]:
         return (lesson for lesson in lessons if self._trainer.views.sample(lesson).boxes)

@@ -15,16 +15,23 @@ from tensor_detector.detection.clustering import cluster
 
 # The share of each row and each column of the ringed grid in a window's summary: mostly its middle.
 PROFILE = np.array([0, 1, 3, 3, 1, 0], np.float32) / 8
-_PROTOTYPES_AN_EXPERT = 32
+_RING = (np.outer(PROFILE, PROFILE) == 0).ravel().astype(np.float32) / 20
 _MAX_PROTOTYPES = 256
 _NEAREST = 2
 _VARIANCE_FLOOR = 0.5  # of the mean variance: keeps nearly dead channels from being blown up
-_PIN_SHARPNESS = 5.0  # a pin keeps 60% of its pull at a cosine of .9, and 5% at .4
+# Of clutter's mean. With all of it taken off, any two photographs look alike for not being drawn.
+_CENTRING = 0.5
+_PIN_SHARPNESS = 7.0  # a pin keeps 70% of its pull at a cosine of .95, and 6% at .6
 
 
 def summaries(tensors: np.ndarray) -> np.ndarray:
     """(N, rows, columns, channels) to (N, channels)."""
     return np.outer(PROFILE, PROFILE).ravel() @ tensors.reshape(len(tensors), -1, tensors.shape[3])
+
+
+def surroundings(tensors: np.ndarray) -> np.ndarray:
+    """Summaries of the outer ring of bins."""
+    return _RING @ tensors.reshape(len(tensors), -1, tensors.shape[3])
 
 
 def pin_kernel(descriptors: np.ndarray, pins: np.ndarray) -> np.ndarray:
@@ -35,20 +42,22 @@ def pin_kernel(descriptors: np.ndarray, pins: np.ndarray) -> np.ndarray:
 class Likeness:
     """Prototypes are means of descriptors. Pins are descriptors at which a correction pulls."""
 
-    mean: np.ndarray  # (channels,), of clutter
+    mean: np.ndarray  # (channels,)
     scale: np.ndarray
     prototypes: np.ndarray  # (P, channels), the most typical first
     pins: np.ndarray  # (Q, channels)
     pulls: np.ndarray  # (Q,)
 
     @classmethod
-    def fit(cls, examples: np.ndarray, mean: np.ndarray, variance: np.ndarray) -> Likeness:
-        """From summaries of the object, and the statistics of clutter."""
+    def fit(
+        cls, examples: np.ndarray, count: int, mean: np.ndarray, variance: np.ndarray
+    ) -> Likeness:
+        """`count` prototypes, from summaries of the object, and the statistics of clutter."""
         scale = 1 / np.sqrt(variance + _VARIANCE_FLOOR * variance.mean())
         nothing = np.empty((0, len(mean)), np.float32)
-        blank = cls(mean, scale, nothing, nothing, np.empty(0, np.float32))
+        blank = cls(_CENTRING * mean, scale, nothing, nothing, np.empty(0, np.float32))
         descriptors = blank.describe(examples)
-        clusters = cluster(descriptors, _PROTOTYPES_AN_EXPERT)
+        clusters = cluster(descriptors, count)
         return replace(blank, prototypes=np.stack([descriptors[c].mean(axis=0) for c in clusters]))
 
     @classmethod

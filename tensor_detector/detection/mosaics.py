@@ -11,19 +11,23 @@ from tensor_detector.boxes import Box, Sample
 from tensor_detector.detection.clutter import CLUTTER_PICTURES, clutter
 from tensor_detector.features.maps import shrink
 
-_COLUMNS, _ROWS = 4, 3
-_ROLL = 15.0
-_TURNED_SHARE = 0.25
-_FLIP = 0.5
-_STRETCH = 0.12
-_GAIN = 0.25
-_CAST = 0.06
-_CUT_SHARE = 0.5
+_ROLL = 15.0  # degrees; this and the next three are standard deviations
+_STRETCH = 0.12  # of the log of each side, for changes of viewpoint
+_GAIN = 0.25  # of the log of brightness
+_CAST = 0.06  # of the log of each channel
+_TURNED_SHARE = (
+    0.25  # of the copies lie at any angle; more would blur what an upright one looks like
+)
+_CUT_SHARE = 0.65  # of the copies lose their surroundings, so that the taught room is not learnt
 _CUT_MARGIN = 1.1
 
 
 def mosaic(
-    sample: Sample, size: tuple[int, int], smallest: float, random: np.random.Generator
+    sample: Sample,
+    size: tuple[int, int],
+    tiles: tuple[int, int],
+    smallest: float,
+    random: np.random.Generator,
 ) -> tuple[Sample, list[Box]]:
     """Copies of the sample's boxes and negatives, from `smallest` pixels to as large as fits.
 
@@ -31,18 +35,17 @@ def mosaic(
     """
     picture = cv2.resize(clutter(int(random.integers(CLUTTER_PICTURES))), size)
     picture = cv2.flip(picture, int(random.integers(-1, 2)))
-    width, height = size[0] // _COLUMNS, size[1] // _ROWS
+    columns, rows = tiles
+    width, height = size[0] // columns, size[1] // rows
     subjects = [*sample.boxes, *sample.negatives]
     largest = 0.72 * min(width, height)
-    sizes = random.permutation(
-        np.geomspace(min(1.15 * smallest, largest), largest, _COLUMNS * _ROWS)
-    )
+    sizes = random.permutation(np.geomspace(min(1.15 * smallest, largest), largest, columns * rows))
     pyramid = [sample.image]
     boxes: list[Box] = []
     negatives: list[Box] = []
     unsure: list[Box] = []
     for index, wanted in enumerate(sizes):
-        tile = Box(index % _COLUMNS * width, index // _COLUMNS * height, width, height)
+        tile = Box(index % columns * width, index // columns * height, width, height)
         subject = subjects[index % len(subjects)]
         warp = _random_warp(subject, wanted, tile, random)
         cut_out = sample.partial or random.random() < _CUT_SHARE
@@ -71,7 +74,7 @@ def _random_warp(box: Box, size: float, tile: Box, random: np.random.Generator) 
     )
     cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
     stretch = math.exp(random.normal(0, _STRETCH))
-    mirror = -1 if random.random() < _FLIP else 1
+    mirror = -1 if random.random() < 0.5 else 1
     warp = np.zeros((2, 3))
     warp[:, :2] = np.array([[cos, -sin], [sin, cos]]) * (mirror * stretch, 1 / stretch)
     turned = _warped(box, warp)

@@ -7,34 +7,20 @@ import numpy as np
 
 from tensor_detector.detection.windows import ious, nested_shares
 
-MAX_PEAKS = 24
-VOTING_DEPTH = 0.4  # windows that respond this much less than their peak have no vote
-_VOTE_SHARPNESS = 6.0
+_MAX_PEAKS = 24  # an object and frame, which also bounds the instances that are found
 _SAME_PEAK = 0.45  # IoU; loose, so that the second look can choose between a part and the whole
 _SAME_OBJECT = 0.3  # IoU
 _NESTED = 0.7
 
 
-def find_peaks(
-    windows: np.ndarray, responses: np.ndarray, floor: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """The best windows that respond above `floor`, each averaged with those that it suppresses.
-
-    The windows come best first.
-    """
-    above = np.count_nonzero(responses > floor)
-    corners = windows[:above].copy()
-    corners[:, :2] -= corners[:, 2:] / 2
-    ranks = list(range(above, 0, -1))  # OpenCV takes no negative scores
-    peaks = np.array(cv2.dnn.NMSBoxes(corners.tolist(), ranks, 0, _SAME_PEAK), int).ravel()[
-        :MAX_PEAKS
-    ]
-    near = ious(windows[peaks], windows) > _SAME_PEAK
-    depth = responses[peaks, None] - responses
-    voters = near & (near.cumsum(axis=0) == 1) & (depth < VOTING_DEPTH)
-    voters[np.arange(len(peaks)), peaks] = True
-    votes = np.exp(-_VOTE_SHARPNESS * np.abs(depth)) * voters
-    return votes @ windows / votes.sum(axis=1, keepdims=True), responses[peaks]
+def find_peaks(windows: np.ndarray, responses: np.ndarray) -> np.ndarray:
+    """The numbers of the best windows, less those that nearly coincide with a better one."""
+    order = np.argsort(-responses, kind="stable")
+    boxes = windows[order]
+    boxes[:, :2] -= boxes[:, 2:] / 2
+    ranks = np.arange(len(order), 0, -1, dtype=np.float32)  # OpenCV takes no negative scores
+    kept = cv2.dnn.NMSBoxes(boxes.tolist(), ranks.tolist(), 0, _SAME_PEAK)
+    return order[np.array(kept, int).ravel()[:_MAX_PEAKS]]
 
 
 def distinct(windows: np.ndarray, margins: np.ndarray) -> np.ndarray:

@@ -9,12 +9,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from tensor_detector.detection.correlation import Transforms
 from tensor_detector.detection.ensemble import Ensemble, Expert, SecondLook
 from tensor_detector.detection.examples import TIGHT_JITTER
+from tensor_detector.detection.experts import ExpertTrainer
 from tensor_detector.detection.lessons import Lesson, content_seed
 from tensor_detector.detection.likeness import Likeness, pin_kernel
 from tensor_detector.detection.peaks import distinct
@@ -24,7 +25,6 @@ from tensor_detector.detection.scanner import Candidates, Scanner
 from tensor_detector.detection.views import View
 from tensor_detector.detection.windows import best_iou, ious, jittered
 from tensor_detector.features.grid import Grid
-from tensor_detector.features.maps import Features
 
 _HIT = 0.5  # IoU
 _LEAST_MARGIN = -0.3  # candidates below this are no danger, unless they are the object
@@ -66,13 +66,12 @@ class Frame:
 class Review:
     def __init__(
         self,
-        features: Features,
-        transforms: Transforms,
+        trainer: ExpertTrainer,
         grid: Grid,
         experts: Sequence[Expert],
         frames: Sequence[Frame],
     ) -> None:
-        self._features, self._transforms = features, transforms
+        self._trainer = trainer
         self._grid, self._experts, self._frames = grid, experts, frames
         counts = np.array([expert.frames for expert in experts])
         self._shares = counts / counts.sum()
@@ -80,25 +79,30 @@ class Review:
     def settle(self) -> tuple[Ensemble, frozenset[str]]:
         """The ensemble, and the digests of the lessons that still come out wrong."""
         looks = [expert.second_look for expert in self._experts if expert.second_look]
-        look = None
+        look = covariance = None
         if looks:
             refiner = Refiner.mean([each.refiner for each in looks], self._shares)
             look = SecondLook(refiner, Likeness.union([e.likeness for e in looks], self._shares))
-        ensemble = Ensemble.of(self._grid, self._experts, self._shares, 0.0, look)
+            covariance = self._trainer.clutter_statistics.covariance
+        collapsed = partial(Ensemble.of, self._grid, self._experts)
+        ensemble = collapsed(self._shares, 0.0, look, covariance)
         corrected = any(frame.lesson.correction for frame in self._frames)
-        if corrected or (len(self._experts) > 1 and REFIT):
-            ensemble = Ensemble.of(self._grid, self._experts, *self._weights(ensemble), look)
-        scanner = Scanner(self._features, ensemble, self._transforms)
+        if corrected:
+            ensemble = collapsed(*self._weights(ensemble), look, covariance)
+        scanner = self._scanner(ensemble)
         if corrected and look:
             likeness = self._pinned(scanner, look.likeness)
             ensemble = replace(ensemble, second_look=replace(look, likeness=likeness))
-            scanner = Scanner(self._features, ensemble, self._transforms)
+            scanner = self._scanner(ensemble)
         wrong = [frame for frame in self._frames if not _is_right(frame, _scan(scanner, frame, 0))]
         return ensemble, frozenset(frame.lesson.digest for frame in wrong)
 
+    def _scanner(self, ensemble: Ensemble) -> Scanner:
+        return Scanner(self._trainer.features, ensemble, self._trainer.transforms)
+
     def _weights(self, ensemble: Ensemble) -> tuple[np.ndarray, float]:
-        """The α of eq. 9, and a shift of the bias, by squared hinge loss on boxes and false peaks."""
-        scanner = Scanner(self._features, ensemble, self._transforms)
+        """The α of eq. 9, and a shift of the bias, by hinge loss on boxes and false peaks."""
+        scanner = self._scanner(ensemble)
         filters = np.stack([expert.discriminant.tensor.ravel() for expert in self._experts])
         biases = np.array([expert.discriminant.bias for expert in self._experts])
         signed, importance = [], []
@@ -147,9 +151,6 @@ class Review:
             pulls = _pulls(pin_kernel(pins, pins), np.array([*demands.values()]), margins)
             likeness = replace(likeness, pins=pins[pulls != 0], pulls=pulls[pulls != 0])
         return likeness
-
-
-REFIT = False
 
 
 def _scan(scanner: Scanner, frame: Frame, least: float) -> Candidates:

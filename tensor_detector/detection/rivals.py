@@ -11,7 +11,7 @@ from tensor_detector.detection.windows import ious, nested_shares
 
 _RIVALS = 9  # the most alike; bounds the work however many objects there are
 _RIVAL_PROTOTYPES = 48
-_RIDGE = 0.1
+_RIDGE = 0.03
 _DUEL_WEIGHT = 0.7
 _SAME_BOX = 0.5  # IoU
 _SAME_BOX_WEIGHT = 3.0

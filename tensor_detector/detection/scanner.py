@@ -9,17 +9,21 @@ import numpy as np
 
 from tensor_detector.detection.correlation import FilterBank, Transforms
 from tensor_detector.detection.ensemble import Ensemble
-from tensor_detector.detection.likeness import summaries
-from tensor_detector.detection.peaks import VOTING_DEPTH, find_peaks
+from tensor_detector.detection.likeness import summaries, surroundings
+from tensor_detector.detection.peaks import find_peaks
 from tensor_detector.detection.pyramid import Pyramid
-from tensor_detector.detection.windows import filter_bank, highest, window_shapes, windows_at
+from tensor_detector.detection.windows import filter_bank, highest, sizes, window_shapes, windows_at
 from tensor_detector.features.maps import FeatureMap, Features
 
-_WINDOWS_A_LEVEL = 300
-_RESPONSE_SHARE, _LIKENESS_SHARE = 0.4, 1.2
+_WINDOWS_A_LEVEL = 200
+# The terms of a margin. Each helped on most of the benchmark's sets, and none is sharply tuned.
+_RESPONSE = 0.4
+_SURROUNDINGS = -0.2  # of their likeness: a part of the object or of a texture has more around it
+_BACKGROUND = -0.5  # the frame's mean response above its target of −1: it rises in strange rooms
+_ODD_SIZE = -0.12  # the log of how many times larger or smaller than any taught box
 # Two caps on a margin, which let hopeless work be skipped without changing any result:
 _LEAST_RESPONSE = -0.5  # a peak below this cannot reach the threshold
-_REFINING_GAIN = 0.15  # the most that refining a box can add
+_REFINING_GAIN = -0.08  # the most that the second look adds; surroundings always take something
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +44,11 @@ class Scanner:
         self.shapes = window_shapes(features, ensemble.grid, ensemble.taught)
         # A second look may use any level, and must not depend on what other objects need.
         self.levels = ensemble.grid.levels if ensemble.second_look else max(self.shapes) + 1
-        self._threshold = features.threshold
+        self._threshold, self._likeness = features.threshold, features.likeness_weight
         self._transforms = transforms
         self._banks: dict[int, FilterBank] = {}
-        self._mean_filter = ensemble.spatial.sum(axis=(1, 2)) @ ensemble.directions
+        self._taught_range = ensemble.taught[np.argsort(sizes(ensemble.taught))[[0, -1]]]
+        self._mean_filter = ensemble.tensor.sum(axis=(0, 1))
 
     def responses(
         self, level: int, cells: FeatureMap, planes: np.ndarray | None = None
@@ -55,8 +60,7 @@ class Scanner:
             self._banks[level] = bank
         if planes is None:
             planes = cells.project(ensemble.directions)
-        constant = ensemble.bias + float(self._mean_filter @ cells.mean)  # eq. 8
-        return bank.correlate(planes, self._transforms) + constant
+        return bank.correlate(planes, self._transforms) + self._mean_response(cells)
 
     def peaks(
         self, pyramid: Pyramid, least: float, planes: Mapping[int, np.ndarray] | None = None
@@ -67,12 +71,13 @@ class Scanner:
         for level, shapes in self.shapes.items():
             cells = pyramid.maps[level]
             responses = self.responses(level, cells, planes[level] if planes else None).ravel()
-            high = highest(responses, floor - VOTING_DEPTH, _WINDOWS_A_LEVEL)
-            windows.append(cells.to_pixels(windows_at(high, shapes, cells.shape)))
-            values.append(responses[high])
-        responses = np.concatenate(values)
-        order = np.argsort(-responses, kind="stable")
-        return find_peaks(np.concatenate(windows)[order], responses[order], floor)
+            high = highest(responses, floor, _WINDOWS_A_LEVEL)
+            if len(high):
+                windows.append(cells.to_pixels(windows_at(high, shapes, cells.shape)))
+                values.append(responses[high])
+        all_windows, responses = np.concatenate(windows), np.concatenate(values)
+        peaks = find_peaks(all_windows, responses)
+        return all_windows[peaks], responses[peaks]
 
     def rate(
         self,
@@ -91,7 +96,8 @@ class Scanner:
             peak_summaries = pyramid.summaries(ensemble.grid, windows)
         descriptors = look.likeness.describe(peak_summaries)
         pulls = look.likeness.pull(descriptors)
-        first_look = self._blend(responses, look.likeness.of(descriptors))
+        priors = self._priors(pyramid, windows)
+        first_look = _RESPONSE * responses + self._likeness * look.likeness.of(descriptors) + priors
         caps = np.minimum(first_look + _REFINING_GAIN + pulls, responses - _LEAST_RESPONSE)
         hopeful = np.flatnonzero(caps >= least)
         windows, descriptors = windows[hopeful], descriptors[hopeful]
@@ -101,10 +107,24 @@ class Scanner:
         tensors = pyramid.tensors(ensemble.grid, windows)
         exact = tensors.reshape(len(tensors), -1) @ ensemble.tensor.ravel() + ensemble.bias
         refined = look.likeness.describe(summaries(tensors))
-        margins = self._blend((responses[hopeful] + exact) / 2, look.likeness.of(refined))
-        return Candidates(
-            windows, np.minimum(margins + pulls[hopeful], caps[hopeful]), descriptors, refined
+        around = look.likeness.describe(surroundings(tensors))
+        margins = (
+            _RESPONSE * (responses[hopeful] + 3 * exact) / 4
+            + self._likeness
+            * (look.likeness.of(refined) + _SURROUNDINGS * look.likeness.of(around))
+            + (priors + pulls)[hopeful]
+        )
+        return Candidates(windows, np.minimum(margins, caps[hopeful]), descriptors, refined)
+
+    def _priors(self, pyramid: Pyramid, windows: np.ndarray) -> np.ndarray:
+        """The terms of a margin that do not depend on what is in the window."""
+        cells = pyramid.maps[0]
+        ratios = np.log(sizes(windows)[:, None] / sizes(self._taught_range * cells.step))
+        oddness = np.maximum(np.maximum(-ratios[:, 0], ratios[:, 1]), 0)
+        return _ODD_SIZE * oddness + (
+            _BACKGROUND * (self._mean_response(cells) + 1) - self._threshold
         )
 
-    def _blend(self, responses: np.ndarray, likeness: np.ndarray) -> np.ndarray:
-        return _RESPONSE_SHARE * responses + _LIKENESS_SHARE * likeness - self._threshold
+    def _mean_response(self, cells: FeatureMap) -> float:
+        """By eq. 8, what must be added to the correlation with centred planes."""
+        return self.ensemble.bias + float(self._mean_filter @ cells.mean)

@@ -1,4 +1,4 @@
-"""Semantic ensembles (Bauckhage, Käster & Tsotsos, eqs. 11 to 13): an expert a kind of background."""
+"""Semantic ensembles (Bauckhage, Käster & Tsotsos, eqs. 11 to 13), an expert a background class."""
 
 from __future__ import annotations
 

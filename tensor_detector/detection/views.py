@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from tensor_detector.features.maps import FeatureMap, Features, shrink
 
 _CACHE_BYTES = 224 * 2**20  # the frames that a correction checks, and one expert's mosaics
 _MISS, _HIT = 0.25, 0.85  # the target rises from −1 to +1 between these IoUs
+_TILES, _CLOSE_UP_TILES = (4, 3), (2, 2)  # columns and rows of a mosaic
+_CLOSE_UP_SHARE = 0.25
 _LARGEST_SOURCE = 2.0  # times the working size; a phone photo is cut down to this, once
 
 
@@ -80,8 +82,14 @@ class Views:
             taught = subjects * features.zoom(sample.image) / features.stride
             smallest = smallest_size(grid, taught) * features.stride
             random = np.random.default_rng(content_seed(lesson.digest, number))
-            copies, unsure = mosaic(sample, features.working_size, smallest, random)
-            return self._make(copies, [0], unsure)
+            if random.random() > _CLOSE_UP_SHARE:
+                copies, unsure = mosaic(sample, features.working_size, _TILES, smallest, random)
+                return self._make(copies, [0], unsure)
+            # Large copies: on the first level only their parts fit a window, on the next the whole.
+            native = grid.native_size * features.stride * 1.4
+            copies, unsure = mosaic(sample, features.working_size, _CLOSE_UP_TILES, native, random)
+            (view,) = self._make(copies, [0], unsure)
+            return [view, replace(view, level=1)]
 
         return self._cached((lesson.digest, grid, number), make)
 

@@ -64,15 +64,12 @@ def window_shapes(features: Features, grid: Grid, taught: np.ndarray) -> dict[in
     """
     step = features.level_ratio ** (1 / grid.sizes_a_level)
     smallest = smallest_size(grid, taught)
-    largest = max(sizes(taught).max() * _NEAREST, smallest)
-    last = min(
-        round(math.log(largest / grid.native_size, step)), grid.levels * grid.sizes_a_level - 1
-    )
-    first = min(round(math.log(smallest / grid.native_size, step)), last)
+    largest = min(max(sizes(taught).max() * _NEAREST, smallest), grid.largest_size)
+    first, last = (round(math.log(size / grid.native_size, step)) for size in (smallest, largest))
     stretch = np.sqrt(_aspects(taught[:, 0] / taught[:, 1]))
     by_level: dict[int, list[np.ndarray]] = {}
     for index in range(first, last + 1):
-        level = max(index // grid.sizes_a_level, 0)
+        level = min(max(index // grid.sizes_a_level, 0), grid.levels - 1)
         size = grid.native_size * step**index / features.level_ratio**level
         by_level.setdefault(level, []).append(size * np.stack([stretch, 1 / stretch], axis=1))
     return {level: np.concatenate(shapes) for level, shapes in by_level.items()}

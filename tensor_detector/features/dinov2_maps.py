@@ -11,7 +11,13 @@ from tensor_detector.features.grid import RINGED_EDGES, Grid
 from tensor_detector.features.maps import Features, unit_cells
 
 _GRID = Grid(
-    RINGED_EDGES, RINGED_EDGES, native_size=6.0, smallest_size=1.25, levels=2, sizes_a_level=2
+    RINGED_EDGES,
+    RINGED_EDGES,
+    native_size=6.0,
+    smallest_size=1.25,
+    largest_size=25.0,
+    levels=2,
+    sizes_a_level=2,
 )
 
 
@@ -24,7 +30,9 @@ class Dinov2Features(Features):
     level_ratio = 2.0
     pretrained = True
     ridge = 0.6
-    threshold = 0.7
+    likeness_weight = 1.0
+    threshold = 0.68
+    mosaics = 10
 
     def __init__(self, threads: int, weights: str | Path | None) -> None:
         super().__init__(threads)

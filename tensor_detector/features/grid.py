@@ -18,7 +18,8 @@ class Grid:
     row_edges: tuple[float, ...]
     column_edges: tuple[float, ...]
     native_size: float
-    smallest_size: float
+    smallest_size: float  # this and the next in cells of the first level
+    largest_size: float
     levels: int
     sizes_a_level: int
     overhang: bool = True  # whether windows may reach past the frame

@@ -14,7 +14,7 @@ import numpy as np
 from tensor_detector.features.grid import Grid
 
 # Raise it with any change, in features or learning, that makes stored models invalid.
-RECIPE_VERSION = 2
+RECIPE_VERSION = 4
 _MAX_ZOOM = 3.0  # enlarging a thumbnail further adds only blur
 
 
@@ -71,7 +71,7 @@ class FeatureMap:
         return pooled
 
     def average(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """`pool` into a single bin, for many windows at once: (N, height) and (N, width) weights."""
+        """`pool` into a single bin, all windows at once, from (N, height) and (N, width)."""
         means = (1 - rows.sum(axis=1) * columns.sum(axis=1))[:, None] * self.mean
         for part, channels in self._with_channels():
             down, across = self._weights_for(part, rows, columns)
@@ -116,9 +116,11 @@ class Features(ABC):
     cell_centre: float  # of the first cell, in working pixels
     working_size: tuple[int, int]  # of a 4:3 frame
     level_ratio: float  # between the sides of one pyramid level and the next
-    pretrained: bool  # only such features bear warped copies, clutter and a second look
+    pretrained: bool  # only such features gain from clutter and from a second look at the peaks
+    mosaics: int  # of warped copies, for each expert: one picture is learnt as firmly as ten
     ridge: float  # of the discriminant, against sample weights that sum to 1
-    threshold: float  # the response that scores 0.5
+    likeness_weight: float  # in the second look
+    threshold: float  # the response, or its blend with likeness, that scores 0.5
 
     def __init__(self, threads: int) -> None:
         self.threads = threads
@@ -164,10 +166,14 @@ def shrink(image: np.ndarray, width: int, height: int) -> np.ndarray:
     return image if image.shape[:2] == (height, width) else cv2.resize(image, (width, height))
 
 
-def unit_cells(part: np.ndarray) -> np.ndarray:
-    """Scale each cell to unit length, in place."""
-    part /= np.sqrt(np.einsum("yxc,yxc->yx", part, part) + np.float32(1e-6))[..., None]
-    return part
+def unit_cells(*layers: np.ndarray) -> np.ndarray:
+    """Join (height, width, channels) layers, with each cell of each scaled to unit length."""
+    ends = np.cumsum([layer.shape[2] for layer in layers]).tolist()
+    joined = np.empty((*layers[0].shape[:2], ends[-1]), np.float32)
+    for layer, end in zip(layers, ends, strict=True):
+        gains = 1 / np.sqrt((layer[..., None, :] @ layer[..., None])[..., 0] + np.float32(1e-6))
+        np.multiply(layer, gains, out=joined[..., end - layer.shape[2] : end])
+    return joined
 
 
 @lru_cache(maxsize=64)

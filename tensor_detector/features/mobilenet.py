@@ -20,7 +20,13 @@ from tensor_detector.features.weights import onnx_session
 # object's looks: leaving them out is both faster and more accurate.
 _LAYERS = ("blocks.1.0.conv_dw", "blocks.4.0.conv_pw", "blocks.4.1.conv_pw")
 _GRID = Grid(
-    RINGED_EDGES, RINGED_EDGES, native_size=4.0, smallest_size=1.5, levels=3, sizes_a_level=2
+    RINGED_EDGES,
+    RINGED_EDGES,
+    native_size=4.3,
+    smallest_size=1.5,
+    largest_size=25.0,
+    levels=2,
+    sizes_a_level=2,
 )
 
 
@@ -29,11 +35,13 @@ class MobilenetFeatures(Features):
     weights_hash = MOBILENET_WEIGHTS.sha256
     stride = 16
     cell_centre = 0.5
-    working_size = (640, 480)
+    working_size = (576, 432)  # costs a fifth less than 640×480, for no measurable AP
     level_ratio = 2.0
     pretrained = True
     ridge = 0.6
-    threshold = 0.83
+    likeness_weight = 1.9
+    threshold = 1.26
+    mosaics = 24
 
     def __init__(self, threads: int, weights: str | Path | None) -> None:
         super().__init__(threads)
@@ -49,5 +57,5 @@ class MobilenetFeatures(Features):
         return _GRID
 
     def _parts(self, image: np.ndarray) -> list[np.ndarray]:
-        outputs = self._session.run(None, {"image": network_input(image)})
-        return [unit_cells(maps[0]) for maps in outputs]
+        fine, middle, coarse = self._session.run(None, {"image": network_input(image)})
+        return [unit_cells(fine[0], middle[0]), unit_cells(coarse[0])]

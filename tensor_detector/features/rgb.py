@@ -22,8 +22,10 @@ class RgbFeatures(Features):
     working_size = (320, 240)  # the paper's
     level_ratio = 2 ** (1 / 3)
     pretrained = False
-    ridge = 10.0
+    ridge = 0.5
+    likeness_weight = 0.0
     threshold = 0.0
+    mosaics = 0
 
     def __init__(self, threads: int, weights: str | Path | None) -> None:
         super().__init__(threads)
@@ -38,6 +40,7 @@ class RgbFeatures(Features):
             tuple(np.linspace(-0.5, 0.5, columns + 1).tolist()),
             native_size=size,
             smallest_size=max(size / 2, _SHORTEST_SIDE),
+            largest_size=self.working_size[1],
             levels=max(1, 1 + int(math.log(self.working_size[1] / size, self.level_ratio))),
             sizes_a_level=1,
             overhang=False,

@@ -1,0 +1,282 @@
+"""The speed of detection and teaching from Python, as ratios to peers that run in turn with it.
+
+    python -m benchmarks.detection_speed [--plot docs/images/detection-speed.png]
+
+The frames are the simulated head camera's, to which nothing was tuned.
+"""
+
+import argparse
+import copy
+import time
+from functools import cache, partial
+from itertools import cycle
+from pathlib import Path
+from statistics import median
+
+import cv2
+import numpy as np
+
+from benchmarks.peers import Dlib
+from benchmarks.tables import print_table
+from demo.head_camera import HeadCamera
+from tensor_detector import Box, Detector, Sample
+from tensor_detector.detection.correlation import FilterBank, Transforms
+from tensor_detector.detection.learner import Learner
+from tensor_detector.detection.lessons import Lesson, sample_digest
+from tensor_detector.detection.search import Search
+from tensor_detector.detection.threads import limited_threads
+from tensor_detector.features.mobilenet_graph import (
+    LAST_LAYER,
+    MOBILENET_WEIGHTS,
+    mobilenet_graph,
+    network_input,
+)
+from tensor_detector.features.registry import load_features
+from tensor_detector.features.weights import onnx_session
+
+VGA = 640, 480
+SIZES = [(320, 240), VGA, (1280, 720), (1920, 1080)]
+OBJECTS = 1, 20, 200
+EXPERTS = 1, 100, 200
+WINDOW = 82, 102  # the paper's
+FRAMES = 10
+ROUNDS = 30
+OTHER_THINGS = 19
+DISTINCT_EXPERTS = 20
+
+
+def milliseconds(jobs, rounds=ROUNDS):
+    """The median time of each job. They take turns, so that a drifting machine favours none."""
+    times = {key: [] for key in jobs}
+    for _ in range(rounds):
+        for key, job in jobs.items():
+            job()  # as in a stream, a frame follows one of its own kind
+            times[key].append(seconds(job) * 1000)
+    return {key: median(values) for key, values in times.items()}
+
+
+def seconds(job):
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
+@cache
+def frames(size=VGA):
+    return [
+        each.image for each in HeadCamera(size=size, seed=1, glances=False).shots(FRAMES, step=13)
+    ]
+
+
+def cup_samples(count, seed=0):
+    shots = HeadCamera(seed=seed, glances=False).shots(count, step=7)
+    return [Sample(each.image, [each.box]) for each in shots]
+
+
+def streaming(detect, size=VGA):
+    images = cycle(frames(size))
+    return lambda: detect(next(images))
+
+
+@cache
+def network_pass():
+    """The unit of cost: all of the float32 MobileNetV3-small at 640×480, and nothing else."""
+    build = partial(mobilenet_graph, layers=[LAST_LAYER])
+    session = onnx_session(MOBILENET_WEIGHTS, build, "mobilenet-whole-v2")
+    return partial(session.run, None, {"image": network_input(frames()[0])})
+
+
+def as_lessons(experts):
+    return [
+        Lesson(sample_digest(sample), "it", "", str(number), lambda sample=sample: sample)
+        for number, samples in enumerate(experts)
+        for sample in samples
+    ]
+
+
+def learnt(learner, experts):
+    return learner.update(as_lessons(experts), {})["it"].ensemble
+
+
+def searching(features, ensembles):
+    search = Search(features)
+    search.set_ensembles({str(number): ensemble for number, ensemble in enumerate(ensembles)})
+    return search.detect
+
+
+def other_things():
+    """Patches of other scenes, of 50 to 170 pixels a side: taught, but not in view."""
+    random = np.random.default_rng(0)
+    for number in range(OTHER_THINGS):
+        image = HeadCamera(("hall", "garden")[number % 2], seed=number).shot(11 * number).image
+        corner, size = random.uniform(0, (470, 310)), random.uniform(50, 170, 2)
+        yield [Sample(image, [Box(*corner, *size)])]
+
+
+def objects_and_sizes(features, learner, cup):
+    things = [learnt(learner, [samples]) for samples in other_things()]
+    # Past twenty, they repeat as copies that share no memory.
+    ensembles = [cup] + [copy.deepcopy(things[n % len(things)]) for n in range(OBJECTS[-1] - 1)]
+    rows, passes = [], {}
+    for size in SIZES:
+        jobs = {n: streaming(searching(features, ensembles[:n]), size) for n in OBJECTS}
+        times = milliseconds({"pass": network_pass(), **jobs}, FRAMES * (2 if size == VGA else 1))
+        passes[size] = [times[n] / times["pass"] for n in OBJECTS]
+        further = (times[OBJECTS[-1]] - times[1]) / (OBJECTS[-1] - 1) / times["pass"]
+        cells = [f"{times[n]:.1f} ms, {times[n] / times['pass']:.2f}" for n in OBJECTS]
+        rows.append(
+            [
+                label(size),
+                *cells,
+                f"{further:.3f}",
+                f"{times[20] / times[1]:.2f}×",
+                f"{times['pass']:.1f} ms",
+            ]
+        )
+    header = ["Frame", *(f"{n} taught" for n in OBJECTS), "Each further", "20 against 1", "A pass"]
+    print_table("A frame, in ms and in network passes", header, rows)
+    return passes
+
+
+def experts(features, learner):
+    """Most experts repeat one of twenty photos, which saves teaching and no work at detection."""
+    photos = cup_samples(DISTINCT_EXPERTS + len(EXPERTS), seed=2)
+    models, jobs, teaching = {}, {}, {}
+    for count, last in zip(EXPERTS, photos[DISTINCT_EXPERTS:], strict=True):
+        lessons = as_lessons([[photos[n % DISTINCT_EXPERTS]] for n in range(count - 1)] + [[last]])
+        models = learner.update(lessons[:-1], models)
+        start = time.perf_counter()
+        models = learner.update(lessons, models)
+        teaching[count] = time.perf_counter() - start
+        jobs[count] = streaming(searching(features, [models["it"].ensemble]))
+    times = milliseconds(jobs, 2 * ROUNDS)
+    rows = [
+        [n, f"{times[n]:.1f}", f"{times[n] / times[1]:.2f}×", f"{teaching[n]:.2f}"] for n in EXPERTS
+    ]
+    header = ["Experts", "ms a frame", "Against 1", "s to teach the last"]
+    print_table("One object of one-photo experts, 640×480", header, rows)
+
+
+def correlation():
+    width, height = WINDOW
+    template = frames()[0][200 : 200 + height, 280 : 280 + width] / np.float32(255) - 0.5
+    # The bank takes an odd number of taps, of which the last are then unused.
+    taps = [np.eye(length, length + 1, dtype=np.float32)[None] for length in (height, width)]
+    rows = []
+    for size in SIZES:
+        image = frames(size)[0] / np.float32(255)
+        bank = FilterBank(template.transpose(2, 0, 1), *taps, image.shape[:2], overhang=False)
+        jobs = {
+            "ours": partial(bank.correlate, image.transpose(2, 0, 1).copy(), Transforms()),
+            "peer": partial(cv2.matchTemplate, image, template, cv2.TM_CCORR),
+        }
+        expected, responses = jobs["peer"](), jobs["ours"]()
+        error = (
+            np.abs(responses[np.isfinite(responses)] - expected.ravel()).max()
+            / np.abs(expected).max()
+        )
+        times = milliseconds(jobs, FRAMES)
+        rows.append(
+            [
+                label(size),
+                f"{times['ours']:.2f}",
+                f"{times['peer']:.2f}",
+                f"{times['peer'] / times['ours']:.1f}×",
+                f"{error:.0e}",
+            ]
+        )
+    header = ["Frame", "ms", "cv2.matchTemplate, ms", "Faster by", "Difference"]
+    print_table("One 82×102×3 filter on RGB, each given float32 in its own layout", header, rows)
+
+
+def others(cup):
+    pixels, (sample,) = Detector("rgb"), cup_samples(1)
+    window = Box.around(sample.boxes[0].scaled(0.5).centre, *WINDOW)
+    pixels.add_expert("cup", [Sample(cv2.resize(sample.image, SIZES[0]), [window])])
+    accurate, dlib = Detector("dinov2"), Dlib(upsample=True)
+    accurate.add_expert("cup", [sample])
+    dlib.add_expert("cup", cup_samples(3))
+    jobs = {
+        "mobilenet": streaming(searching(load_features(), [cup])),
+        "mobilenet, two threads": streaming(searching(load_features(threads=2), [cup])),
+        "dinov2": streaming(accurate.detect),
+        "rgb, 320×240 with the paper's 82×102 window": streaming(pixels.detect, SIZES[0]),
+        "dlib, upsampled once": streaming(dlib.detect),
+    }
+    times = milliseconds(jobs, FRAMES)
+    rows = [
+        [name, f"{ms:.1f}", f"{1000 / ms:.0f}", f"{ms / times['mobilenet']:.2f}×"]
+        for name, ms in times.items()
+    ]
+    print_table(
+        "One object at all scales, 640×480",
+        ["Detector", "ms", "fps", "Time against the first"],
+        rows,
+    )
+
+
+def teaching():
+    ten, hundred = cup_samples(10), cup_samples(100, seed=3)
+    ours = median(seconds(partial(Detector().add_expert, "cup", ten)) for _ in range(3))
+    detector = Detector()
+    times = {
+        "10 frames": ours,
+        "100 frames": seconds(partial(detector.add_expert, "cup", hundred)),
+        "a correction after those": seconds(partial(detector.correct, "cup", ten[0])),
+        "dlib, 10 frames": seconds(partial(Dlib().add_expert, "cup", ten)),
+    }
+    rows = [[name, f"{value:.2f}", f"{value / ours:.1f}×"] for name, value in times.items()]
+    print_table("Teaching", ["Job", "s", "Against 10 frames"], rows)
+
+
+def label(size):
+    return "×".join(map(str, size))
+
+
+def plot(passes, path):
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(6, 3.6), layout="constrained")
+    axes = figure.subplots()
+    for size, values in passes.items():
+        axes.loglog(OBJECTS, values, "o-", label=label(size))
+    axes.set(
+        xlabel="Objects taught", ylabel="Network passes a frame", title="Detection on one thread"
+    )
+    axes.set_xticks(OBJECTS, map(str, OBJECTS))
+    axes.set_yticks((1, 2, 5, 10, 20), ("1", "2", "5", "10", "20"))
+    axes.minorticks_off()
+    axes.grid(alpha=0.3)
+    axes.legend()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(path, dpi=130)
+
+
+PARTS = "objects", "experts", "correlation", "others", "teaching"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--plot", type=Path, help="where to save the plot of the first part")
+    arguments = parser.parse_args()
+    features = load_features()
+    learner = Learner(features)
+    with limited_threads(1):
+        cup = learnt(learner, [cup_samples(10)])
+        if "objects" in arguments.parts:
+            passes = objects_and_sizes(features, learner, cup)
+            if arguments.plot:
+                plot(passes, arguments.plot)
+        if "experts" in arguments.parts:
+            experts(features, learner)
+        if "correlation" in arguments.parts:
+            correlation()
+        if "others" in arguments.parts:
+            others(cup)
+        if "teaching" in arguments.parts:
+            teaching()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,231 @@
+"""The public detector, on the simulated head camera."""
+
+import math
+
+import cv2
+import numpy as np
+import pytest
+from detection.shots import finds, samples, shot
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from tensor_detector import Box, Detector, ErrorCode, Sample, UserError
+from tensor_detector.detection.threads import limited_threads
+
+
+def cup_in(scene, index):
+    """The kitchen's cup, cut out along an ellipse and laid on another scene."""
+    kitchen = shot(index)
+    outline = tuple(vars(kitchen.box.centre).values()), (kitchen.box.width, kitchen.box.height), 0
+    mask = cv2.ellipse(np.zeros((480, 640), np.uint8), outline, 1, cv2.FILLED)
+    return cv2.copyTo(kitchen.image, mask, shot(index, scene).image.copy()), kitchen.box
+
+
+def test_finds_the_object_and_nothing_else(cup_detector):
+    for index in range(10, 300, 30):
+        (found,) = cup_detector.detect(shot(index).image)
+        assert finds([found], shot(index).box)
+        assert all(type(value) is float for value in (*found.box, found.score))
+
+
+def test_is_quiet_where_the_object_is_absent(cup_detector):
+    frames = [shot(index, "hall").image for index in range(0, 300, 30)]
+    frames += [np.full((480, 640, 3), grey, np.uint8) for grey in (0, 128, 255)]
+    assert not any(map(cup_detector.detect, frames))
+
+
+def test_finds_it_in_a_scene_that_it_was_not_taught_in(cup_detector):
+    for index in range(0, 300, 60):
+        for scene in ("hall", "garden"):
+            image, box = cup_in(scene, index)
+            assert finds(cup_detector.detect(image), box)
+
+
+def test_frames_of_any_size_in_turn(cup_detector):
+    first = cup_detector.detect(shot().image)
+    for size in [(1280, 720), (320, 240), (480, 640), (641, 479), (1920, 1080)]:
+        frame = shot(10, size=size)
+        assert finds(cup_detector.detect(frame.image), frame.box), size
+    assert cup_detector.detect(shot().image) == first
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (5, 4000), (4000, 2), (31, 33)])
+def test_odd_frames_give_boxes_within_them(cup_detector, shape):
+    frame = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
+    for found in cup_detector.detect(frame, 0):
+        assert found.box.area > 0
+        assert found.box.inside(frame).area == pytest.approx(found.box.area)
+        assert 0 <= found.score <= 1
+
+
+def test_a_strided_view_of_a_frame(cup_detector):
+    view = np.ascontiguousarray(shot().image[..., ::-1])[..., ::-1]
+    assert cup_detector.detect(view) == cup_detector.detect(shot().image)
+
+
+@pytest.mark.parametrize("factor", [0.35, 2.2])
+def test_far_and_near(cup_detector, factor):
+    centre = shot().box.centre
+    warp = np.array([[factor, 0, 320 - factor * centre.x], [0, factor, 240 - factor * centre.y]])
+    frame = cv2.warpAffine(cv2.GaussianBlur(shot().image, (3, 3), 0), warp, (640, 480))
+    width, height = factor * shot().box.width, factor * shot().box.height
+    assert finds(cup_detector.detect(frame), Box(320 - width / 2, 240 - height / 2, width, height))
+
+
+def test_two_instances(cup_detector):
+    frame, box = np.hstack([shot().image] * 2), shot().box
+    found = cup_detector.detect(frame)
+    assert len(found) == 2
+    assert finds(found, box)
+    assert finds(found, Box(box.x + 640, box.y, box.width, box.height))
+
+
+def test_a_threshold_only_filters_and_other_objects_change_nothing(detector):
+    alone = detector.detect(shot(100).image)
+    detector.add_expert("cat photo", samples("cat photo"))
+    for frame in (shot(100).image, shot(100, "garden").image, shot(100, "hall").image):
+        ranked = detector.detect(frame, 0)
+        assert ranked == sorted(ranked, key=lambda found: -found.score)
+        for least in (0.1, 0.5, 0.8, 1):
+            expected = [found for found in ranked if found.score >= least]
+            found = detector.detect(frame, least)
+            assert [each.name for each in found] == [each.name for each in expected]
+            values = [[(*d.box, d.score) for d in each] for each in (found, expected)]
+            np.testing.assert_allclose(*values, atol=1e-3)
+    (cup,) = (found for found in detector.detect(shot(100).image) if found.name == "cup")
+    assert cup.score == pytest.approx(alone[0].score, abs=1e-3)
+
+
+def test_an_object_unboxed_in_the_frames_of_another_is_no_background():
+    detector = Detector()
+    detector.add_expert("cat photo", samples("cat photo"))
+    detector.add_expert("cup", samples(scene="garden"))
+    assert finds(detector.detect(shot(0).image), shot(0).box)
+    assert finds(detector.detect(shot(0).image), shot(0).boxes["cat photo"], "cat photo")
+
+
+def test_look_alikes_each_keep_to_their_own(detector):
+    def recoloured(frame):
+        image = frame.image.copy()
+        frame.box.crop(image)[:] = frame.box.crop(frame.image)[..., [0, 2, 1]]
+        return image
+
+    taught = [Sample(recoloured(shot(index)), [shot(index).box]) for index in (0, 40, 80)]
+    detector.add_expert("green cup", taught)
+    for frame in map(shot, (20, 130, 200)):
+        assert [found.name for found in detector.detect(frame.image)] == ["cup"]
+        assert [found.name for found in detector.detect(recoloured(frame))] == ["green cup"]
+
+
+def test_names_match_regardless_of_case_and_spacing(detector):
+    first = detector.add_expert(" CUP ", samples(indices=[20]))
+    second = detector.add_expert("Tasse/bleue é", samples("cat photo", indices=[20]))
+    assert first != second
+    assert detector.names == ["cup", "Tasse/bleue é"]
+    detector.forget("Cup")
+    assert [found.name for found in detector.detect(shot(21).image)] == ["Tasse/bleue é"]
+    detector.forget("tasse/bleue É")
+    assert detector.detect(shot(21).image, 0) == detector.names == []
+
+
+def test_boxes_of_different_shapes_and_half_outside():
+    box = shot().box
+    squeezed = cv2.resize(shot().image, None, fx=0.5, fy=1.5)
+    cut = shot().image[:, : round(box.centre.x)]
+    taught = [
+        Sample(shot().image, [box]),
+        Sample(squeezed, [Box(box.x / 2, box.y * 1.5, box.width / 2, box.height * 1.5)]),
+        Sample(cut, [box]),
+    ]
+    detector = Detector()
+    detector.add_expert("cup", taught)
+    for sample in taught:
+        assert finds(detector.detect(sample.image), sample.boxes[0].inside(sample.image))
+
+
+@pytest.mark.parametrize("features", ["mobilenet", "rgb"])
+@pytest.mark.parametrize(
+    ("size", "box"),
+    [
+        ((640, 480), Box(0, 0, 640, 480)),
+        ((2560, 1920), Box(1300, 950, 8, 8)),
+        ((24, 16), Box(2, 3, 20, 8)),
+    ],
+)
+def test_the_largest_and_smallest_boxes_can_be_taught(features, size, box):
+    detector, image = Detector(features), cv2.resize(shot().image, size)
+    box.crop(image)[:4] = 0
+    detector.add_expert("thing", [Sample(image, [box])])
+    assert all(math.isfinite(found.score) for found in detector.detect(image, 0))
+
+
+@pytest.mark.parametrize(
+    ("name", "box", "code"),
+    [
+        ("cup", Box(300, 200, 3, 3), ErrorCode.BAD_BOX),
+        ("cup", Box(math.nan, 200, 50, 50), ErrorCode.BAD_BOX),
+        ("cup", Box(300, 200, -50, 50), ErrorCode.BAD_BOX),
+        ("cup", Box(700, 200, 50, 50), ErrorCode.BAD_BOX),
+        ("cup", Box(20, 20, 50, 50), ErrorCode.BAD_BOX),  # blank
+        (" ", Box(300, 200, 50, 50), ErrorCode.BAD_NAME),
+    ],
+)
+def test_bad_teaching_is_refused_and_changes_nothing(detector, name, box, code):
+    image, before = shot().image.copy(), detector.detect(shot().image, 0)
+    image[:100, :100] = 90
+    for teach in (lambda s: detector.add_expert(name, [s]), lambda s: detector.correct(name, s)):
+        with pytest.raises(UserError) as refusal:
+            teach(Sample(image, [box]))
+        assert refusal.value.code == code
+    assert detector.detect(shot().image, 0) == before
+
+
+def test_other_bad_input(detector):
+    for call, sentence in [
+        (lambda: detector.detect(None), "NumPy array"),
+        (lambda: detector.detect(shot().image, math.nan), "between 0 and 1"),
+        (lambda: detector.add_expert("cup", []), "at least one box"),
+        (lambda: detector.correct("cup", Sample(shot().image, [], partial=True)), "needs a box"),
+        (lambda: detector.forget("cap"), "did you mean cup"),
+        (lambda: Detector("hog"), "choose from mobilenet"),
+        (lambda: Detector("rgb", threads=0), "at least 1"),
+    ]:
+        with pytest.raises(UserError, match=sentence):
+            call()
+
+
+def test_the_caller_may_reuse_its_buffers():
+    detector, buffer, boxes = Detector("rgb"), shot().image.copy(), [shot().box]
+    detector.add_expert("cup", [Sample(buffer, boxes)])
+    buffer[:] = 0
+    boxes.clear()
+    detector.consolidate("cup")
+    assert finds(detector.detect(shot().image, 0)[:1], shot().box)
+
+
+@pytest.mark.parametrize("orthogonal", [False, True])
+def test_the_papers_detector_on_pixels(orthogonal):
+    detector = Detector("rgb", orthogonal=orthogonal)
+    detector.add_expert("cup", samples())
+    frames = [shot(index) for index in range(10, 300, 30)] + [shot(10, size=(320, 240))]
+    assert all(finds(detector.detect(each.image, 0)[:1], each.box) for each in frames)
+    assert sum(finds(detector.detect(each.image), each.box) for each in frames) >= 8
+
+
+def test_dinov2():
+    detector = Detector("dinov2")
+    detector.add_expert("cup", samples(indices=[0]))
+    assert finds(detector.detect(shot(100).image), shot(100).box)
+    assert finds(detector.detect(cup_in("hall", 100)[0]), cup_in("hall", 100)[1])
+    assert not detector.detect(shot(100, "hall").image)
+
+
+def test_threads_are_limited_and_put_back():
+    def counts():
+        blas = [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+        return {cv2.getNumThreads(), *blas}
+
+    with threadpool_limits(2):
+        before = counts()
+        with limited_threads(1):
+            assert counts() == {1}
+        assert counts() == before
