@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
+from lifecycle_msgs.srv import GetState
 from rclpy.action import ActionClient
 from vision_msgs.msg import Point2D
 
@@ -21,6 +22,7 @@ from tensor_detector.ros.spinning import spinning_node
 __all__ = ["Client", "Progress", "Reply", "Shot"]
 
 _POLL_SECONDS = 0.1
+_GREETING_SECONDS = 2.0
 
 
 class Client:
@@ -42,9 +44,8 @@ class Client:
         self._parts = ExitStack()
         name = f"_tensor_detector_client_{uuid.uuid4().hex[:8]}"
         self._node = self._parts.enter_context(spinning_node(name, namespace))
-        # All made now: a reply can be lost if its client was created only just before the call.
         self._services: dict[str, Any] = {
-            name: self._node.create_client(kind, f"{node}/{name}")
+            name: (node, self._node.create_client(kind, f"{node}/{name}"))
             for node, name, kind in (
                 (detector, "add_expert", srv.AddExpert),
                 (detector, "correct", srv.Correct),
@@ -59,6 +60,12 @@ class Client:
             )
         }
         self._teach = ActionClient(self._node, action.Teach, f"{detector}/teach")
+        # DDS drops a reply to a client that the node has not discovered yet. It discovers them in
+        # the order of their making, so once the last of them gets an answer, all will.
+        self._greeters = {
+            node: self._node.create_client(GetState, f"{node}/get_state")
+            for node in (detector, classifier)
+        }
 
     def __enter__(self) -> "Client":
         return self
@@ -137,10 +144,10 @@ class Client:
         return self._call("classify", crops=[messages.to_image(crop) for crop in crops])
 
     def _call(self, service: str, **values: object) -> Reply:
-        client = self._services[service]
+        node, client = self._services[service]
 
         def request() -> Reply:
-            self._wait_for_node(client.service_is_ready, client.srv_name.rpartition("/")[0])
+            self._wait_for_node(client.service_is_ready, node)
             pending = client.call_async(client.srv_type.Request(**values))
             return from_response(self._result(pending, client.service_is_ready))
 
@@ -148,10 +155,19 @@ class Client:
 
     def _wait_for_node(self, ready: Callable[[], bool], node: str) -> None:
         deadline = time.monotonic() + self._patience
-        while self._closed or not ready():
+        while self._closed or not (ready() and self._greets_back(node)):
             if self._closed or time.monotonic() > deadline:
                 raise UserError(ErrorCode.BUSY, f"The {node} node is not running.")
             time.sleep(_POLL_SECONDS)
+
+    def _greets_back(self, node: str) -> bool:
+        greeter, answered = self._greeters[node], threading.Event()
+        if greeter.service_is_ready():
+            greeting = greeter.call_async(GetState.Request())
+            greeting.add_done_callback(lambda _: answered.set())
+            if not answered.wait(_GREETING_SECONDS):
+                greeter.remove_pending_request(greeting)
+        return answered.is_set()
 
     def _result(
         self, future: Any, ready: Callable[[], bool], give_up: Callable[[], bool] = lambda: False
