@@ -5,7 +5,7 @@ ALL_BENCHMARKS = $(basename $(notdir $(shell grep -l '^if __name__' benchmarks/*
 # The soak takes half an hour, and the peers are asked for by name.
 BENCHMARKS ?= $(filter-out peers soak,$(ALL_BENCHMARKS))
 
-.PHONY: demo build lint test test-browser test-jazzy-libraries bench clean
+.PHONY: demo build lint pytest test test-browser test-jazzy-libraries bench clean
 
 # make demo INPUT=video.mp4 runs on a video or webcam in place of the simulated camera.
 demo:
@@ -19,7 +19,9 @@ lint:
 	$(ROS) ruff format --check
 	$(ROS) python -m mypy
 
-test: lint
+test: lint pytest
+
+pytest:
 	$(ROS) python -m pytest --ignore=test/browser
 
 test-browser:

@@ -80,7 +80,7 @@ class Follower:
     def step(self, image: np.ndarray) -> Box | None:
         """The object's box in this frame, or None if it is not seen."""
         check_image(image)
-        if self.lost:
+        if self.lost or min(image.shape[:2]) < MIN_BOX_SIDE:
             return None
         if image.shape != self._shape:
             self._box = self._box.scaled(image.shape[1] / self._shape[1])
