@@ -35,6 +35,7 @@ class Shot:
 class HeadCamera:
     """Frames of "kitchen" (a cup and a "cat photo"), "garden" (the cup) or "hall" (neither).
 
+    "night" is the garden in the dark and from further off, which the kitchen prepares poorly for.
     A frame depends on its index alone. Each seed gives another path over the same scene; with
     `glances` off, the cup never leaves the picture.
     """

@@ -74,16 +74,16 @@ def _kitchen() -> Scene:
     return table
 
 
-def _garden() -> Scene:
-    """The same cup, further off and without its saucer, between lawn and gravel at dusk."""
+def _garden(cup_width: int, light: tuple[float, float, float]) -> Scene:
+    """The same cup, further off and without its saucer, between lawn and gravel."""
     rows, columns = np.ogrid[:HEIGHT, :WIDTH]
     on_path = rows - CENTRE[1] > 0.35 * (columns - CENTRE[0]) + 14 * np.sin(columns / 70) + 20
     lawn = _tiled(data.grass(), 700, (0.4, 1.05, 0.8))
     path = _tiled(data.gravel(), 700, (1.05, 1.25, 1.45))
     ground = Scene(np.where(on_path[..., None], path, lawn))
     ground.put(_print(data.rocket()), (-215, 120), 150, turn=20)
-    ground.put(_cup_alone(), (0, 0), 92, turn=-20, shadow=6, name="cup")
-    ground.picture = cv2.multiply(ground.picture, (0.95, 0.66, 0.5, 0))
+    ground.put(_cup_alone(), (0, 0), cup_width, turn=-20, shadow=6, name="cup")
+    ground.picture = cv2.multiply(ground.picture, (*light, 0))
     return ground
 
 
@@ -97,7 +97,12 @@ def _hall() -> Scene:
     return wall
 
 
-SCENES: dict[str, Callable[[], Scene]] = {"kitchen": _kitchen, "garden": _garden, "hall": _hall}
+SCENES: dict[str, Callable[[], Scene]] = {
+    "kitchen": _kitchen,
+    "garden": lambda: _garden(92, light=(0.95, 0.66, 0.5)),
+    "night": lambda: _garden(68, light=(0.8, 0.45, 0.27)),
+    "hall": _hall,
+}
 
 
 def _cup() -> tuple[np.ndarray, np.ndarray]:
