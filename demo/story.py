@@ -1,4 +1,4 @@
-"""The demo's story: a cup is taught in the kitchen, is absent in the hall, and moves outdoors."""
+"""The demo's story: a cup is taught in the kitchen, is absent in the hall, and is met at night."""
 
 import shutil
 import statistics
@@ -58,13 +58,13 @@ class Story:
     def teach(self, scene: str) -> None:
         shots = []
         for view in HeadCamera(scene, seed=1, glances=False).shots(LESSON_FRAMES, step=2):
-            self._step(view.image, f"{scene}: this is my {NAME}")
+            self._step(view.image, f"{scene.title()}: this is my {NAME}")
             shots.append(Shot(stamp=self._feed.stamp, boxes=[view.box]))
         started = time.perf_counter()
         reply = self._client.add_expert(NAME, scene, shots[:: LESSON_FRAMES // LESSON_SAMPLES])
         if not reply.ok:
             raise RuntimeError(reply.message)
-        print(f'Taught in the {scene}, in {time.perf_counter() - started:.1f} s: "{reply.message}"')
+        print(f'Taught ({scene}) in {time.perf_counter() - started:.1f} s: "{reply.message}"')
 
     def walk(self, scene: str, title: str, frames: int = SCENE_FRAMES) -> Tally:
         tally = Tally(title)
@@ -112,14 +112,14 @@ def tell(namespace: str, out: Path, patience: float) -> int:
         story.teach("kitchen")
         kitchen = story.walk("kitchen", "Kitchen")
         hall = story.walk("hall", "Hall", SCENE_FRAMES // 2)
-        story.walk("garden", "Garden, with the kitchen's expert")
-        story.teach("garden")
-        garden = story.walk("garden", "Garden, with both experts")
-    cv2.imwrite(str(out / "demo.jpg"), np.hstack([kitchen.still, hall.still, garden.still]))
+        story.walk("night", "Night, with the kitchen's expert")
+        story.teach("night")
+        night = story.walk("night", "Night, with both experts")
+    cv2.imwrite(str(out / "demo.jpg"), np.hstack([kitchen.still, hall.still, night.still]))
     latency = statistics.median(story.latencies)
     print(f"Frame rate: {1 / latency:.0f} a second ({latency * 1000:.1f} ms, image to detection).")
     print(f"Wrote {out / 'demo.mp4'} and {out / 'bag'}, which `tensor-detector replay` runs.")
-    found = all(tally.detected >= PASS_MARK * tally.visible for tally in (kitchen, garden))
+    found = all(tally.detected >= PASS_MARK * tally.visible for tally in (kitchen, night))
     print("The cup was found." if found else "The cup was missed too often.")
     return 0 if found else 1
 

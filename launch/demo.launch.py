@@ -2,10 +2,11 @@
 
 import tempfile
 
-from launch import LaunchDescription
 from launch.actions import ExecuteProcess, IncludeLaunchDescription, Shutdown
 from launch.substitutions import EnvironmentVariable, PathJoinSubstitution
 from launch_ros.substitutions import FindPackageShare
+
+from launch import LaunchDescription
 
 SHARE = FindPackageShare("tensor_detector")
 CAMERA = PathJoinSubstitution([SHARE, "launch", "camera.launch.py"])

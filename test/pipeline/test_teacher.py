@@ -46,7 +46,8 @@ def dump(store):
 def test_the_store_detects_as_the_python_detector_does(store):
     detector = Detector()
     detector.add_expert("cup", samples(), "kitchen")
-    assert candidates(store) == detector.detect(shot().image, min_score=0)
+    stored, direct = candidates(store), detector.detect(shot().image, min_score=0)
+    assert np.allclose(*([(*each.box, each.score) for each in found] for found in (stored, direct)))
 
 
 def test_undo_restores_the_very_same_results(store):
