@@ -20,7 +20,10 @@ from tensor_detector.recognition.windows import Glance, Window
 
 _SETTLED_VIEWS = 3  # a track with fewer takes each new view that the budget allows
 _SAVED_FRAMES = 40  # unspent budget is kept this long, for a turn to a shelf full of objects
-_CHANGED = 0.6  # a pattern less like all of its window than this is looked at straight away
+# A pattern less like all of its window than this is looked at straight away. At 0.6, any dark
+# thing on a light ground passes for any other.
+_CHANGED = 0.8
+_GAP_FRAMES = 3  # a track that was unseen for longer may have been found on something else
 _BLUR_FRAMES = 6  # how long a changed but blurred track is left to become sharp again
 _OVERDUE = 4  # times `recheck_frames`, after which even an unchanged track is looked at
 # Two views that get different names are of different things if their cosine is below this.
@@ -74,6 +77,7 @@ class _Evidence:
     seen: int
     checked: int
     sharp: int
+    was_lost: bool = False  # since it was checked
     disputed: bool = False  # the last view, on its own, is of another taught object
     verdict: Recognition = field(default_factory=lambda: Recognition(None, {}))
 
@@ -143,6 +147,7 @@ class Confirmer:
                 self._evidence[track] = _Evidence(Window(settings.window), now, now, now)
             evidence, crop = self._evidence[track], view_of(frame, found.box)
             glance = Glance.at(crop)
+            evidence.was_lost |= now - evidence.seen > _GAP_FRAMES + 1
             evidence.seen = now
             if not (evidence.window and evidence.window.is_blurred(glance)):
                 evidence.sharp = now
@@ -163,7 +168,7 @@ class Confirmer:
             return _Need.FIRST_VIEW
         if 0 < self._now - evidence.sharp <= _BLUR_FRAMES:
             return None
-        if window.likeness(glance) < _CHANGED:
+        if window.likeness(glance) < _CHANGED or (evidence.was_lost and window.is_new(glance)):
             return _Need.CHANGED
         is_new = evidence.sharp == self._now and window.is_new(glance)
         is_settled = len(window) >= min(_SETTLED_VIEWS, self._settings.window)
@@ -182,7 +187,7 @@ class Confirmer:
         if evidence.disputed:
             window.drop_oldest()  # A look-alike that lies still adds no views to outvote them.
         window.add(glance, vector)
-        evidence.checked = self._now
+        evidence.checked, evidence.was_lost = self._now, False
         evidence.verdict = self._judge(window.vectors)
 
     def _judge(self, vectors: np.ndarray) -> Recognition:

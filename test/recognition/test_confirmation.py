@@ -156,3 +156,16 @@ def test_an_id_that_slides_onto_a_taught_look_alike_takes_its_name(classifier, c
     confirmer = Confirmer(classifier)
     said = [names(confirmer, frame, at(0, 1)) for frame in [*poses, *[twin] * 60]]
     assert (said[2], said[-1]) == (["cup"], ["twin"])
+
+
+def test_a_track_that_was_lost_is_looked_at_again(classifier, crops, embedded):
+    poses = [turned(crops["cup"], degrees) for degrees in (-19, -7, 5, 17)]
+    for gap, expected in ((0, 3), (6, 4)):
+        confirmer = Confirmer(classifier)
+        embedded.clear()
+        for frame in poses[:3]:
+            confirmer.step(frame, [at(0, 1)])
+        for _ in range(gap):
+            confirmer.step(frame, [])
+        confirmer.step(poses[3], [at(0, 1)])
+        assert len(embedded) == expected
