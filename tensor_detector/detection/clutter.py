@@ -11,7 +11,8 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-CLUTTER_PICTURES = 16
+CLUTTER_PICTURES = 16  # are learnt from
+UNSEEN_CLUTTER = range(CLUTTER_PICTURES, CLUTTER_PICTURES + 10)  # these only calibrate
 _WIDTH, _HEIGHT = 640, 480
 _CLOTHS = 4
 

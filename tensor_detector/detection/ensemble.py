@@ -24,6 +24,7 @@ class SecondLook:
 
     refiner: Refiner
     likeness: Likeness
+    handicap: float = 0.0  # added to the threshold, for an object that scores high anywhere
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,13 +11,16 @@ import numpy as np
 
 from tensor_detector.detection.als import Discriminant, fit_discriminant
 from tensor_detector.detection.channels import Background, channel_directions
+from tensor_detector.detection.clutter import CLUTTER_PICTURES, UNSEEN_CLUTTER
+from tensor_detector.detection.colours import ColourHistograms, palettes
 from tensor_detector.detection.correlation import Transforms
 from tensor_detector.detection.ensemble import COMPONENTS, Expert, SecondLook
 from tensor_detector.detection.examples import Examples, on_level
 from tensor_detector.detection.lessons import Lesson, content_seed
 from tensor_detector.detection.likeness import Likeness, summaries
+from tensor_detector.detection.pyramid import Pyramid
 from tensor_detector.detection.refinement import Refiner
-from tensor_detector.detection.semantic import ColourHistograms, semantic_ensemble
+from tensor_detector.detection.semantic import semantic_ensemble
 from tensor_detector.detection.views import View, Views
 from tensor_detector.detection.windows import window_shapes
 from tensor_detector.features.grid import Grid
@@ -79,25 +82,27 @@ class ExpertTrainer:
             classes = 0
         look = None
         if self.features.pretrained:
-            look = self._second_look(examples, directions, tensors, effort * _PROTOTYPES)
+            near, boxes = examples.near_boxes(_REFINING_REACH)
+            refiner = Refiner.fit(examples.tensors[near], directions, examples.windows[near], boxes)
+            look = SecondLook(refiner, self._likeness(frames, tensors, effort * _PROTOTYPES))
         full = replace(reduced, w=reduced.w @ directions)
         return Expert(key, full, classes, len(lessons), taught, look)
 
-    def _second_look(
-        self, examples: Examples, directions: np.ndarray, tensors: np.ndarray, prototypes: int
-    ) -> SecondLook:
-        near, boxes = examples.near_boxes(_REFINING_REACH)
-        clutter = self.clutter_statistics
-        return SecondLook(
-            Refiner.fit(examples.tensors[near], directions, examples.windows[near], boxes),
-            Likeness.fit(
-                summaries(tensors), prototypes, clutter.mean, clutter.covariance.diagonal()
-            ),
-        )
+    def _likeness(self, frames: Sequence[View], tensors: np.ndarray, prototypes: int) -> Likeness:
+        whole = [view for view in frames if view.level == 0]
+        colours = np.concatenate([palettes(v.map, v.map.to_pixels(v.boxes)) for v in whole])
+        mean, covariance = self.clutter_statistics.mean, self.clutter_statistics.covariance
+        return Likeness.fit(summaries(tensors), colours, prototypes, mean, covariance.diagonal())
+
+    @cached_property
+    def unseen_clutter(self) -> list[Pyramid]:
+        levels = self.features.grid(1, 1).levels
+        pictures = (self.views.of_clutter(number, levels) for number in UNSEEN_CLUTTER)
+        return [Pyramid({view.level: view.map for view in views}) for views in pictures]
 
     @cached_property
     def _clutter(self) -> list[View]:
-        return self.views.of_clutter()
+        return [self.views.of_clutter(number, 1)[0] for number in range(CLUTTER_PICTURES)]
 
     @cached_property
     def clutter_statistics(self) -> Background:

@@ -45,17 +45,23 @@ class Likeness:
     mean: np.ndarray  # (channels,)
     scale: np.ndarray
     prototypes: np.ndarray  # (P, channels), the most typical first
+    palettes: np.ndarray  # (T, 22), of the taught boxes
     pins: np.ndarray  # (Q, channels)
     pulls: np.ndarray  # (Q,)
 
     @classmethod
     def fit(
-        cls, examples: np.ndarray, count: int, mean: np.ndarray, variance: np.ndarray
+        cls,
+        examples: np.ndarray,
+        palettes: np.ndarray,
+        count: int,
+        mean: np.ndarray,
+        variance: np.ndarray,
     ) -> Likeness:
         """`count` prototypes, from summaries of the object, and the statistics of clutter."""
         scale = 1 / np.sqrt(variance + _VARIANCE_FLOOR * variance.mean())
         nothing = np.empty((0, len(mean)), np.float32)
-        blank = cls(_CENTRING * mean, scale, nothing, nothing, np.empty(0, np.float32))
+        blank = cls(_CENTRING * mean, scale, nothing, palettes, nothing, np.empty(0, np.float32))
         descriptors = blank.describe(examples)
         clusters = cluster(descriptors, count)
         return replace(blank, prototypes=np.stack([descriptors[c].mean(axis=0) for c in clusters]))
@@ -63,10 +69,9 @@ class Likeness:
     @classmethod
     def union(cls, parts: Sequence[Likeness], shares: np.ndarray) -> Likeness:
         """When there are too many prototypes, each part keeps its share of them."""
-        pairs = zip(parts, shares, strict=True)
-        turns = np.concatenate([np.arange(len(part.prototypes)) / share for part, share in pairs])
-        kept = np.argsort(turns, kind="stable")[:_MAX_PROTOTYPES]
-        return replace(parts[0], prototypes=np.concatenate([p.prototypes for p in parts])[kept])
+        prototypes = _fair_share([part.prototypes for part in parts], shares)
+        palettes = _fair_share([part.palettes for part in parts], shares)
+        return replace(parts[0], prototypes=prototypes, palettes=palettes)
 
     def describe(self, summaries: np.ndarray) -> np.ndarray:
         """Summaries to descriptors, which have unit length."""
@@ -79,3 +84,9 @@ class Likeness:
 
     def pull(self, descriptors: np.ndarray) -> np.ndarray:
         return pin_kernel(descriptors, self.pins) @ self.pulls
+
+
+def _fair_share(groups: Sequence[np.ndarray], shares: np.ndarray) -> np.ndarray:
+    turns = [np.arange(len(group)) / share for group, share in zip(groups, shares, strict=True)]
+    kept = np.argsort(np.concatenate(turns), kind="stable")[:_MAX_PROTOTYPES]
+    return np.concatenate(groups)[kept]

@@ -27,6 +27,9 @@ from tensor_detector.detection.windows import best_iou, ious, jittered
 from tensor_detector.features.grid import Grid
 
 _HIT = 0.5  # IoU
+_HANDICAP_SHARE = 0.3  # about the slope of false alarms in photographs over those in clutter
+_USUAL_MARGIN = 0.35  # of a taught view; the best of clutter is usually as far below zero
+_DOUBT = 2  # frames
 _LEAST_MARGIN = -0.3  # candidates below this are no danger, unless they are the object
 _FALSE_PEAKS = 6  # a frame
 _COPIES = 4  # of each box
@@ -89,16 +92,36 @@ class Review:
         corrected = any(frame.lesson.correction for frame in self._frames)
         if corrected:
             ensemble = collapsed(*self._weights(ensemble), look, covariance)
+        if look:
+            look = replace(look, handicap=self._handicap(ensemble))
+            if corrected:
+                scanner = self._scanner(replace(ensemble, second_look=look))
+                look = replace(look, likeness=self._pinned(scanner, look.likeness))
+            ensemble = replace(ensemble, second_look=look)
         scanner = self._scanner(ensemble)
-        if corrected and look:
-            likeness = self._pinned(scanner, look.likeness)
-            ensemble = replace(ensemble, second_look=replace(look, likeness=likeness))
-            scanner = self._scanner(ensemble)
-        wrong = [frame for frame in self._frames if not _is_right(frame, _scan(scanner, frame, 0))]
+        wrong = [
+            frame
+            for frame in self._frames
+            if not _is_right(frame, _scan(scanner, frame.pyramid, 0))
+        ]
         return ensemble, frozenset(frame.lesson.digest for frame in wrong)
 
     def _scanner(self, ensemble: Ensemble) -> Scanner:
         return Scanner(self._trainer.features, ensemble, self._trainer.transforms)
+
+    def _handicap(self, ensemble: Ensemble) -> float:
+        """Moves the threshold with the margins of clutter, and with those of the object itself."""
+        scanner, false, true = self._scanner(ensemble), [], []
+        for pyramid in self._trainer.unseen_clutter:
+            windows, responses = (found[:_FALSE_PEAKS] for found in scanner.peaks(pyramid, -np.inf))
+            false.append(scanner.rate(pyramid, windows, responses, -np.inf).margins.max())
+        for frame in self._frames:
+            found = _scan(scanner, frame.pyramid, _LEAST_MARGIN)
+            if (hits := best_iou(found.windows, frame.boxes) >= _HIT).any():
+                true.append(found.margins[hits].max())
+        # A few frames flatter the ensemble that was made from them, and so count for less.
+        lead = (sum(true) - _USUAL_MARGIN * len(true)) / (len(true) + _DOUBT)
+        return float(_HANDICAP_SHARE * (np.mean(false) + _USUAL_MARGIN + lead))
 
     def _weights(self, ensemble: Ensemble) -> tuple[np.ndarray, float]:
         """The α of eq. 9, and a shift of the bias, by hinge loss on boxes and false peaks."""
@@ -134,7 +157,7 @@ class Review:
     def _pinned(self, scanner: Scanner, likeness: Likeness) -> Likeness:
         """Adds the candidates that are wrong as constraints, until none is left."""
         scans = [
-            _scan(scanner, frame, -np.inf if frame.lesson.correction else _LEAST_MARGIN)
+            _scan(scanner, frame.pyramid, -np.inf if frame.lesson.correction else _LEAST_MARGIN)
             for frame in self._frames
         ]
         demands: dict[tuple[int, int], float] = {}
@@ -153,8 +176,7 @@ class Review:
         return likeness
 
 
-def _scan(scanner: Scanner, frame: Frame, least: float) -> Candidates:
-    pyramid = frame.pyramid
+def _scan(scanner: Scanner, pyramid: Pyramid, least: float) -> Candidates:
     return scanner.rate(pyramid, *scanner.peaks(pyramid, least), least)
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tensor_detector.detection.colours import palettes
 from tensor_detector.detection.correlation import FilterBank, Transforms
 from tensor_detector.detection.ensemble import Ensemble
 from tensor_detector.detection.likeness import summaries, surroundings
@@ -17,8 +18,10 @@ from tensor_detector.features.maps import FeatureMap, Features
 
 _WINDOWS_A_LEVEL = 200
 # The terms of a margin. Each helped on most of the benchmark's sets, and none is sharply tuned.
-_RESPONSE = 0.4
+_RESPONSE = 0.33
+_EXACT_SHARE = 0.85  # of that is the whole tensor's, at the refined box, and the rest the peak's
 _SURROUNDINGS = -0.2  # of their likeness: a part of the object or of a texture has more around it
+_COLOUR = 0.4  # the network sees a white mug as a black one; more would fail under other lamps
 _BACKGROUND = -0.5  # the frame's mean response above its target of −1: it rises in strange rooms
 _ODD_SIZE = -0.12  # the log of how many times larger or smaller than any taught box
 # Two caps on a margin, which let hopeless work be skipped without changing any result:
@@ -44,7 +47,9 @@ class Scanner:
         self.shapes = window_shapes(features, ensemble.grid, ensemble.taught)
         # A second look may use any level, and must not depend on what other objects need.
         self.levels = ensemble.grid.levels if ensemble.second_look else max(self.shapes) + 1
-        self._threshold, self._likeness = features.threshold, features.likeness_weight
+        look = ensemble.second_look
+        self._threshold = features.threshold + (look.handicap if look else 0)
+        self._likeness = features.likeness_weight
         self._transforms = transforms
         self._banks: dict[int, FilterBank] = {}
         self._taught_range = ensemble.taught[np.argsort(sizes(ensemble.taught))[[0, -1]]]
@@ -108,10 +113,12 @@ class Scanner:
         exact = tensors.reshape(len(tensors), -1) @ ensemble.tensor.ravel() + ensemble.bias
         refined = look.likeness.describe(summaries(tensors))
         around = look.likeness.describe(surroundings(tensors))
+        colours = palettes(pyramid.maps[0], windows) @ look.likeness.palettes.T
         margins = (
-            _RESPONSE * (responses[hopeful] + 3 * exact) / 4
+            _RESPONSE * (_EXACT_SHARE * exact + (1 - _EXACT_SHARE) * responses[hopeful])
             + self._likeness
             * (look.likeness.of(refined) + _SURROUNDINGS * look.likeness.of(around))
+            + _COLOUR * (colours.max(axis=1) - 1)
             + (priors + pulls)[hopeful]
         )
         return Candidates(windows, np.minimum(margins, caps[hopeful]), descriptors, refined)

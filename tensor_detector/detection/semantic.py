@@ -6,47 +6,20 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from tensor_detector.detection.als import Discriminant
 from tensor_detector.detection.clustering import cluster
+from tensor_detector.detection.colours import ColourHistograms
 from tensor_detector.detection.ensemble import collapse
 from tensor_detector.detection.examples import Examples
-from tensor_detector.features.maps import shrink
 
 PATCHES_A_FRAME = 1000  # the paper drew 40,000 from 40 frames
 CLASS_SIZE = 80  # the paper's: the mean size of a cluster, and the least that gets an expert
-_HUES, _GREYS = 6, 4  # with three kinds of each hue, the paper's 22 bins
-_HISTOGRAM_SIDE = 160  # pixels; colours need no more
 _POSITIVES = 160
 _HARD_NEGATIVES = 240
 _RANK = 3
 _WEIGHT_RIDGE = 0.1
-
-
-class ColourHistograms:
-    """Fuzzy HSI histograms of any windows of one image, from an integral image."""
-
-    def __init__(self, image: np.ndarray) -> None:
-        self._size = np.array(image.shape[1::-1])
-        small = np.maximum(self._size * min(_HISTOGRAM_SIDE / self._size.max(), 1), 1).astype(int)
-        self._scale = small / self._size
-        shares = _memberships(shrink(image, *small.tolist()))
-        self._integral = np.pad(shares.cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0), (0, 0)))
-
-    def of(self, windows: np.ndarray) -> np.ndarray:
-        """(N, 4) windows, in pixels, to (N, 22) histograms that sum to 1."""
-        limits = np.array(self._integral.shape[1::-1]) - 1
-        centres, reach = windows[:, :2] * self._scale, windows[:, 2:] * self._scale / 2
-        starts = np.clip(centres - reach, 0, limits - 1).astype(int)
-        (left, top), (right, bottom) = (
-            starts.T,
-            np.clip((centres + reach).astype(int), starts + 1, limits).T,
-        )
-        sums = self._integral
-        counts = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
-        return counts / counts.sum(axis=1, keepdims=True)
 
 
 def semantic_ensemble(
@@ -108,21 +81,3 @@ def _weighted(experts: Sequence[Discriminant], examples: Examples) -> Discrimina
     gram = votes.T @ votes / len(votes) + _WEIGHT_RIDGE * np.eye(count)
     weights = 1 / count + np.linalg.solve(gram, votes.T @ errors / len(votes))
     return replace(collapse(experts, weights), bias=float(examples.targets.mean() - weights @ mean))
-
-
-def _memberships(image: np.ndarray) -> np.ndarray:
-    """(height, width, 22): each pixel's share in 4 greys, and in 6 hues as dark, pale and vivid."""
-    pixels = image.astype(np.float32) / 255
-    hue = cv2.cvtColor(pixels, cv2.COLOR_BGR2HSV)[..., :1] / 360
-    intensity = pixels.mean(axis=2, keepdims=True)
-    saturation = 1 - pixels.min(axis=2, keepdims=True) / (intensity + 1e-6)
-    # Hue means little near grey and near black.
-    coloured = np.clip(saturation / 0.2, 0, 1) * np.clip(intensity / 0.1, 0, 1)
-    greys = np.maximum(1 - np.abs(intensity * (_GREYS - 1) - np.arange(_GREYS)), 0)
-    turns = (hue * _HUES - np.arange(_HUES) + _HUES / 2) % _HUES - _HUES / 2
-    hues = coloured * np.maximum(1 - np.abs(turns), 0)
-    light = np.clip(2 * intensity, 0, 1)
-    kinds = 1 - light, light * (1 - saturation), light * saturation
-    return np.concatenate(
-        [(1 - coloured) * greys, *(hues * kind for kind in kinds)], axis=2, dtype=float
-    )

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tensor_detector.boxes import Box, Sample
-from tensor_detector.detection.clutter import CLUTTER_PICTURES, clutter
+from tensor_detector.detection.clutter import clutter
 from tensor_detector.detection.lessons import Lesson, content_seed
 from tensor_detector.detection.mosaics import mosaic
 from tensor_detector.detection.windows import as_windows, best_iou, smallest_size
@@ -93,9 +93,8 @@ class Views:
 
         return self._cached((lesson.digest, grid, number), make)
 
-    def of_clutter(self) -> list[View]:
-        samples = [Sample(clutter(number), []) for number in range(CLUTTER_PICTURES)]
-        return [view for sample in samples for view in self._make(sample, [0])]
+    def of_clutter(self, number: int, levels: int) -> list[View]:
+        return self._make(Sample(clutter(number), []), range(levels))
 
     def _make(
         self, sample: Sample, levels: Sequence[int], unsure: Sequence[Box] = ()
@@ -125,4 +124,6 @@ class Views:
 
 def _bytes(views: list[View]) -> int:
     overhead = 2**16  # so that empty entries are bounded too
-    return overhead + sum(part.nbytes for view in views for part in view.map.parts)
+    return overhead + sum(
+        part.nbytes for view in views for part in (*view.map.parts, view.map.image)
+    )

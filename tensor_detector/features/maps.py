@@ -14,7 +14,7 @@ import numpy as np
 from tensor_detector.features.grid import Grid
 
 # Raise it with any change, in features or learning, that makes stored models invalid.
-RECIPE_VERSION = 4
+RECIPE_VERSION = 5
 _MAX_ZOOM = 3.0  # enlarging a thumbnail further adds only blur
 
 
@@ -29,6 +29,7 @@ class FeatureMap:
     parts: Sequence[np.ndarray]
     step: tuple[float, float]  # pixels a cell, in x and y
     origin: tuple[float, float]
+    image: np.ndarray  # that it was made from, at this level's size
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -155,6 +156,7 @@ class Features(ABC):
                 self._parts(image),
                 (self.stride * x, self.stride * y),
                 (self.cell_centre * x, self.cell_centre * y),
+                image,
             )
         return maps
 

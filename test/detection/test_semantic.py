@@ -3,7 +3,7 @@ from detection.shots import finds, samples, shot
 
 from tensor_detector import Detector, Sample
 from tensor_detector.detection.clustering import cluster
-from tensor_detector.detection.semantic import ColourHistograms
+from tensor_detector.detection.colours import ColourHistograms
 
 WHOLE = np.array([[16.0, 16, 32, 32]])
 
