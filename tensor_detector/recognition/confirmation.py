@@ -35,6 +35,8 @@ _SAME_BOX = 0.6  # share of the smaller box; such two with one name are an objec
 @dataclass(frozen=True)
 class ConfirmerSettings:
     min_score: float = 0.53  # to be confirmed; above 0.5, since a track gets many tries
+    clear_score: float = 0.65  # confirms at once; with less, a track must first last...
+    probation_frames: int = 10  # ...this long, which most false detections do not
     window: int = 8  # views kept a track
     crops_a_frame: int = 2  # at most so many are embedded in any one frame...
     mean_crops_a_frame: float = 0.5  # ...and at most so many in the long run
@@ -77,6 +79,7 @@ class _Evidence:
     seen: int
     checked: int
     sharp: int
+    frames: int = 0  # in which it was detected
     was_lost: bool = False  # since it was checked
     disputed: bool = False  # the last view, on its own, is of another taught object
     verdict: Recognition = field(default_factory=lambda: Recognition(None, {}))
@@ -121,11 +124,17 @@ class Confirmer:
         self._gather_views(frame, tracked)
         confirmed: list[Confirmed] = []
         for track, found in tracked.items():
-            verdict = self._evidence[track].verdict
-            if verdict.name and not _repeats(confirmed, verdict.name, found.box):
-                ranked = tuple(verdict.scores.items())
-                confirmed.append(Confirmed(verdict.name, found.box, ranked[0][1], track, ranked))
+            evidence = self._evidence[track]
+            name, ranked = evidence.verdict.name, tuple(evidence.verdict.scores.items())
+            if name and self._has_proved(evidence) and not _repeats(confirmed, name, found.box):
+                confirmed.append(Confirmed(name, found.box, ranked[0][1], track, ranked))
         return confirmed
+
+    def _has_proved(self, evidence: _Evidence) -> bool:
+        return (
+            evidence.frames >= self._settings.probation_frames
+            or max(evidence.verdict.scores.values()) >= self._settings.clear_score
+        )
 
     def _tracked(self, frame: np.ndarray, detections: Sequence[Detection]) -> dict[int, Detection]:
         """By track, the surest first; without those whose box shows nothing."""
@@ -148,7 +157,7 @@ class Confirmer:
             evidence, crop = self._evidence[track], view_of(frame, found.box)
             glance = Glance.at(crop)
             evidence.was_lost |= now - evidence.seen > _GAP_FRAMES + 1
-            evidence.seen = now
+            evidence.seen, evidence.frames = now, evidence.frames + 1
             if not (evidence.window and evidence.window.is_blurred(glance)):
                 evidence.sharp = now
             if (need := self._need(evidence, glance)) is not None:

@@ -169,3 +169,9 @@ def test_a_track_that_was_lost_is_looked_at_again(classifier, crops, embedded):
             confirmer.step(frame, [])
         confirmer.step(poses[3], [at(0, 1)])
         assert len(embedded) == expected
+
+
+def test_a_doubtful_track_is_confirmed_only_once_it_has_lasted(classifier, crops):
+    settings = ConfirmerSettings(clear_score=1, probation_frames=4)
+    confirmer, frame = Confirmer(classifier, settings), turned(crops["cup"], 3)
+    assert [names(confirmer, frame, at(0, 1)) for _ in range(5)] == [[]] * 3 + [["cup"]] * 2
