@@ -2,8 +2,8 @@
 
 ROS := tools/within ros
 ALL_BENCHMARKS = $(basename $(notdir $(shell grep -l '^if __name__' benchmarks/*.py)))
-# The soak takes half an hour, and the peers are asked for by name.
-BENCHMARKS ?= $(filter-out peers soak,$(ALL_BENCHMARKS))
+# The soak takes half an hour; it, the kills and the peers are asked for by name.
+BENCHMARKS ?= $(filter-out kills peers soak,$(ALL_BENCHMARKS))
 
 .PHONY: demo build lint pytest test test-browser test-jazzy-libraries bench clean
 
@@ -22,7 +22,7 @@ lint:
 test: lint pytest
 
 pytest:
-	$(ROS) python -m pytest --ignore=test/browser
+	$(ROS) python -m pytest --ignore=test/browser --numprocesses=2 --dist=loadfile
 
 test-browser:
 	$(ROS) python -m pytest test/browser

@@ -18,14 +18,16 @@ from tensor_detector.ros.spinning import spinning_node
 
 
 class Live(ExitStack):
-    """Nodes on a store, in a namespace of their own, all with the shared-memory profile."""
+    """Nodes on a store, in a namespace of their own, and a camera with the shared-memory profile."""
 
     def __init__(self, store: Path, *executables: str, **options: object) -> None:
         super().__init__()
         isolate()
-        os.environ.update(profile("shared_memory"))
+        os.environ.update(shared_memory := profile("shared_memory"))
         self.namespace = f"bench_{uuid.uuid4().hex[:8]}"
         self.feed = Feed(self.enter_context(spinning_node("camera", self.namespace)))
+        for variable in shared_memory:  # it is for the publisher; the nodes run as they come
+            del os.environ[variable]
         self.sent: dict[int, float] = {}
         self.nodes = [
             self.enter_context(NodeProcess(name, self.namespace, store=store, **options))

@@ -60,7 +60,8 @@ def main() -> None:
             with live.rolling(frames(SIZES[1])):
                 for period in range(1, PERIODS + 1):
                     latencies, shares = [], []
-                    while (now := time.monotonic()) < started + 60 * minutes * period / PERIODS:
+                    end = started + 60 * minutes * period / PERIODS
+                    while (now := time.monotonic()) < end or not latencies:
                         one_round(live, client, next(numbers))
                         time.sleep(max(0, now + ROUND_SECONDS - time.monotonic()))
                         answered, share = live.latencies()

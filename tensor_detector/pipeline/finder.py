@@ -3,7 +3,7 @@
 import numpy as np
 
 from tensor_detector.boxes import Detection
-from tensor_detector.detection.learner import Ensemble
+from tensor_detector.detection.ensemble import Ensemble
 from tensor_detector.detection.search import Search
 from tensor_detector.features.registry import load_features
 from tensor_detector.formats.frames import Frame

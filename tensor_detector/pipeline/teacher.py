@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from tensor_detector.detection.learner import Learner, ObjectModel
+from tensor_detector.detection.learner import Learner
 from tensor_detector.detection.lessons import Lesson
+from tensor_detector.detection.model import ObjectModel
 from tensor_detector.errors import ErrorCode, UserError
 from tensor_detector.features.registry import load_features
 from tensor_detector.pipeline import sentences
