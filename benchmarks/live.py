@@ -18,7 +18,7 @@ from tensor_detector.ros.spinning import spinning_node
 
 
 class Live(ExitStack):
-    """Nodes on a store, in a namespace of their own, and a camera with the shared-memory profile."""
+    """Nodes in a namespace of their own, and a camera with the shared-memory profile."""
 
     def __init__(self, store: Path, *executables: str, **options: object) -> None:
         super().__init__()

@@ -19,7 +19,6 @@ from tensor_detector.formats.bags import BagWriter
 from tensor_detector.formats.drawing import draw_detections
 from tensor_detector.formats.frames import Frame
 from tensor_detector.formats.video import VideoWriter
-from tensor_detector.interfaces import message_texts
 from tensor_detector.pipeline.events import EVENT_TYPE
 from tensor_detector.ros.client import Client, Shot
 from tensor_detector.ros.messages import from_time
@@ -107,7 +106,7 @@ def tell(namespace: str, out: Path, patience: float) -> int:
             stack.enter_context(spinning_node("head_camera", namespace)),
             client,
             stack.enter_context(VideoWriter(out / "demo.mp4", FRAME_RATE)),
-            stack.enter_context(BagWriter(out / "bag", message_texts())),
+            stack.enter_context(BagWriter(out / "bag")),
         )
         story.teach("kitchen")
         kitchen = story.walk("kitchen", "Kitchen")

@@ -8,14 +8,14 @@ from importlib import import_module
 
 from tensor_detector.cli.parser import build_parser
 from tensor_detector.errors import UserError
+from tensor_detector.process import default_to_one_thread
 
 FAILED = 2  # 1 is kept for a verdict: a regression, or inputs that were skipped
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = build_parser().parse_args(arguments)
-    # BLAS would start a thread a core, and they spin; --threads says how many are wanted.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    default_to_one_thread()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     logging.basicConfig(format="%(message)s")
     logging.getLogger("tensor_detector").setLevel(logging.INFO)

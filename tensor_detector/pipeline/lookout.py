@@ -97,12 +97,7 @@ class Lookout:
         with self._thinking:
             self.recogniser.sync()
             ids, confirmed = self.recogniser.ids, self.recogniser.step(frame, detections)
-        by_box = {candidate.detection.box: candidate for candidate in candidates}
-        by_track = {_track(candidate.id): candidate for candidate in candidates if candidate.id}
-        sights = []
-        for found in confirmed:
-            given = by_track.get(found.track) or by_box[found.box]
-            sights.append(Sight(found, given.id or str(found.track), given.position))
+        sights = [_sight(found, candidates) for found in confirmed]
         self._meter.processed.add(time.perf_counter() - started)
         if sights:
             with self._store.reading() as db:
@@ -110,6 +105,13 @@ class Lookout:
             seen = [(sight.confirmed, sight.position) for sight in sights]
             self._whereabouts.note(frame, context, seen, ids)
         self._publish(frame, sights)
+
+
+def _sight(found: Confirmed, candidates: Sequence[Candidate]) -> Sight:
+    """Under the id that it came with, unless it had to be tracked here."""
+    there = [candidate for candidate in candidates if candidate.detection.box == found.box]
+    ids = (candidate.id for candidate in there if _track(candidate.id) == found.track)
+    return Sight(found, next(ids, str(found.track)), there[0].position)
 
 
 def _track(id_: str) -> int | None:

@@ -13,7 +13,6 @@ from typing import Any
 from tensor_detector.errors import ErrorCode, UserError
 from tensor_detector.formats.bags import Bag, BagMessage
 from tensor_detector.formats.frames import Frame
-from tensor_detector.interfaces import message_texts
 from tensor_detector.pipeline.events import EVENT_TYPE, operation_of
 from tensor_detector.pipeline.offline import Pipeline, Result
 from tensor_detector.pipeline.settings import PipelineSettings
@@ -36,14 +35,14 @@ class _Event:
 
 
 def replay(bag: Bag, settings: PipelineSettings, confirm: bool) -> Iterator[Result]:
-    topics, definitions = _event_topics(bag), message_texts()
-    events = bag.read(topics=topics, definitions=definitions, frames=False)
+    topics = _event_topics(bag)
+    events = bag.read(topics=topics, frames=False)
     uids = [event.message.id for event in events if isinstance(event, BagMessage)]
     with _scratch_store(settings.store_path, uids) as store:
         pipeline = Pipeline(store, settings, confirm)
         if not uids:
             pipeline.require_objects()
-        for item in _in_order(bag.read(topics=topics, definitions=definitions)):
+        for item in _in_order(bag.read(topics=topics)):
             if isinstance(item, Frame):
                 yield pipeline.step(item)
             else:

@@ -1,21 +1,20 @@
 """A node's process, from its start to a quiet end."""
 
 import logging
-import os
 import signal
 import sys
 from importlib import import_module
 from typing import Any, NoReturn
 
 from tensor_detector.errors import UserError
+from tensor_detector.process import default_to_one_thread
 
 
 def run(name: str) -> NoReturn:
     """Run the node of that name. Its module is imported here, so that Ctrl-C is quiet then too."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
-    # BLAS would start a thread a core, and they spin; `threads` says how many are wanted.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    default_to_one_thread()
     try:
         sys.exit(_spin(name))
     except KeyboardInterrupt:
@@ -27,8 +26,12 @@ def _spin(name: str) -> int:
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
 
-    # Our own handlers, so that the threads have stopped before ROS is shut down under them.
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        # Our own handlers, so that the threads have stopped before ROS is shut down under them.
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:  # a bad argument or parameter file, which it names
+        rclpy.logging.get_logger(name).fatal(str(error).partition(", at /")[0])
+        return 1
     try:
         node = getattr(import_module(f"tensor_detector.ros.{name}_node"), f"{name.title()}Node")()
     except UserError as error:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import cv2
 import pytest
+from PIL import Image as PillowImage
 from scenery import shot
 
 from tensor_detector import Box
@@ -125,6 +126,7 @@ def tiny_box(document):
         (["detect", "broken.png"], "broken.png"),
         (["detect", "0.png", "--min-score", "7"], "from 0 to 1"),
         (["detect", "0.png", "--output", "0.png"], "in use"),
+        (["detect", ".", "--output", "0.png"], "in use"),
         (["detect", "0.png", "--output", "store.sqlite"], "in use"),
         (["detect", "0.png", "--output", "no/such/folder"], "no/such/folder"),
         (["import", "coco.json"], "damaged"),
@@ -139,6 +141,19 @@ def test_bad_input_gets_one_sentence_and_changes_nothing(run, taught, coco, argu
     assert (result.status, result.out, result.err.count("\n")) == (2, "", 1)
     assert cause in result.err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_input_past_a_limit_is_refused_under_a_memory_cap(taught, tmp_path):
+    PillowImage.new("1", (16_000, 16_000)).save(tmp_path / "huge.png")  # 768 MB as BGR
+    with (tmp_path / "huge.sqlite").open("wb") as file:
+        file.truncate(3 * 1024**3)
+    for command, name in (("detect", "huge.png"), ("import", "huge.sqlite")):
+        capped = ["prlimit", f"--data={500 * 1024**2}", sys.executable, "-m", "tensor_detector.cli"]
+        result = subprocess.run(
+            [*capped, command, tmp_path / name, "--store", taught], capture_output=True, text=True
+        )
+        assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+        assert "limit" in result.stderr
 
 
 def test_list_loads_no_vision_library_and_makes_no_store(tmp_path):

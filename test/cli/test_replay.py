@@ -8,7 +8,6 @@ from scenery import samples, shot
 
 from tensor_detector.formats.bags import BagWriter, header
 from tensor_detector.formats.frames import Frame
-from tensor_detector.interfaces import message_texts
 from tensor_detector.pipeline.events import EVENT_TYPE, event_fields
 from tensor_detector.pipeline.packing import pack_all
 from tensor_detector.stamps import SECOND
@@ -19,7 +18,7 @@ from tensor_detector.store.records import Kind, Operation
 
 def record(path, story):
     """`story` holds a frame's number, or (the frame at which it took effect, an operation)."""
-    with BagWriter(path, message_texts()) as bag:
+    with BagWriter(path) as bag:
         for item in story:
             number, operation = item if isinstance(item, tuple) else (item, None)
             stamp = 100 * SECOND + number * SECOND // 2

@@ -12,7 +12,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scenery import hits, samples, shot
 
+from tensor_detector import Detector, Sample
 from tensor_detector.checks import check_image
 from tensor_detector.errors import ErrorCode, UserError
 from tensor_detector.formats.encodings import decode_compressed, decode_depth, decode_raw
@@ -75,6 +77,16 @@ def test_one_scene_in_every_encoding(photo, difference, encoding):
     image = decode_raw(raw(pixels_of(photo, encoding), encoding))
     expected = photo[..., [1, 1, 1]] if encoding in GREY else photo
     assert difference(image, expected) <= (5 if encoding in BAYER + YUV else 0)
+
+
+def test_taught_in_one_encoding_it_is_found_in_all():
+    def seen(image, encoding):
+        return decode_raw(raw(pixels_of(image, encoding), encoding))
+
+    detector, view = Detector(), shot()
+    detector.add_expert("cup", [Sample(seen(s.image, "nv12"), s.boxes) for s in samples()])
+    colour = EXACT + BAYER + YUV
+    assert [e for e in colour if not hits(detector.detect(seen(view.image, e)), view.box)] == []
 
 
 def test_bgr8_with_padded_rows_is_a_view(photo):

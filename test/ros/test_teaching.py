@@ -19,7 +19,6 @@ from demo.rig import wait_for
 from tensor_detector import Box, ErrorCode, Point, msg
 from tensor_detector.formats.bags import BagWriter
 from tensor_detector.formats.frames import Frame
-from tensor_detector.interfaces import message_texts
 from tensor_detector.pipeline.events import EVENT_TYPE
 from tensor_detector.ros.client import Shot
 from tensor_detector.ros.messages import from_time
@@ -194,7 +193,7 @@ def test_a_recording_replays_to_what_the_nodes_published(rig, tmp_path):
         9: lambda: client.forget("cup"),
     }
     live = []
-    with BagWriter(tmp_path / "bag", message_texts()) as bag:
+    with BagWriter(tmp_path / "bag") as bag:
         for index in range(10):
             assert index not in steps or steps[index]().ok
             stamp = feed.send(shot(index).image)

@@ -64,6 +64,22 @@ def test_processes_may_create_one_store_together(tmp_path):
     assert [start.wait() for start in [subprocess.Popen(command) for _ in range(6)]] == [0] * 6
 
 
+def test_a_kill_in_the_middle_of_saving_keeps_all_that_was_committed(tmp_path):
+    program = """if True:
+        import os, sys
+        from tensor_detector.store.database import Store
+        store = Store(sys.argv[1])
+        with store.writing() as db:
+            db.execute("INSERT INTO pictures VALUES ('kept', x'01')")
+        with store.writing() as db:
+            # Too large for the cache, so that it has reached the disk in part.
+            db.execute("INSERT INTO pictures VALUES ('cut off', randomblob(10000000))")
+            os.kill(os.getpid(), 9)"""
+    assert subprocess.run([sys.executable, "-c", program, tmp_path / "store"]).returncode == -9
+    with Store(tmp_path / "store") as store, store.reading() as db:
+        assert [row[0] for row in db.execute("SELECT digest FROM pictures")] == ["kept"]
+
+
 def test_a_store_of_format_1_opens_whole(tmp_path):
     """The file is what a release wrote. Never write it anew; add one for each later format."""
     with Store(shutil.copy(RELEASED / "format_1.sqlite", tmp_path)) as store:

@@ -8,30 +8,16 @@ from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
+from tensor_detector.interfaces import message_texts
+
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 DETECTIONS = "vision_msgs/msg/Detection2DArray"
 
-# vision_msgs 4, which rosbags does not know.
-_VISION_MSGS = {
-    "Detection2DArray": "std_msgs/Header header; Detection2D[] detections",
-    "Detection2D": "std_msgs/Header header; ObjectHypothesisWithPose[] results; "
-    "BoundingBox2D bbox; string id",
-    "ObjectHypothesisWithPose": "ObjectHypothesis hypothesis; "
-    "geometry_msgs/PoseWithCovariance pose",
-    "ObjectHypothesis": "string class_id; float64 score",
-    "BoundingBox2D": "Pose2D center; float64 size_x; float64 size_y",
-    "Pose2D": "Point2D position; float64 theta",
-    "Point2D": "float64 x; float64 y",
-}
-
 
 def ros2_types(definitions: Mapping[str, str]) -> Typestore:
-    """The standard types, vision_msgs' detections, and {"package/msg/Name": .msg text}."""
-    vision = {
-        f"vision_msgs/msg/{name}": text.replace("; ", "\n") for name, text in _VISION_MSGS.items()
-    }
-    return with_types(get_typestore(Stores.ROS2_JAZZY), {**vision, **definitions})
+    """The standard types, ours and vision_msgs', and {"package/msg/Name": .msg text}."""
+    return with_types(get_typestore(Stores.ROS2_JAZZY), {**message_texts(), **definitions})
 
 
 def with_types(store: Typestore, definitions: Mapping[str, str]) -> Typestore:
