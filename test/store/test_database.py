@@ -92,7 +92,8 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
         assert (seen.context, seen.box, seen.position) == ("garden", Box(1, 2, 30, 40), (0, 0, 1))
         with store.reading() as db:
             assert catalogue.current_context(db) == "garden"
-            samples = [unpack(entry.sample) for entry in catalogue.entries(store, db)]
+            entries = catalogue.entries(store, db)
+        samples = [unpack(entry.sample) for entry in entries]
         assert [len(sample.negatives) for sample in samples] == [0, 0, 0, 1, 0]
         best = Pipeline(store, PipelineSettings()).finder.detect(samples[0].image)[0]
         assert best.name == "Tasse é"
