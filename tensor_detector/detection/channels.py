@@ -12,9 +12,9 @@ from tensor_detector.detection.views import View
 
 _DIRECTIONS = 32  # more fit the taught frames better, and new rooms worse
 _CELLS = 4000  # about four a channel, which with shrinkage is enough for a covariance
-_CLUTTER_SHARE = 0.3
+_CLUTTER_SHARE = 0.3  # of the background's covariance; the rest is the taught frames' own
 _SHRINKAGE = 1.0  # times the mean variance
-_OBJECT_BINS = 400
+_OBJECT_BINS = 400  # drawn at random: enough for the leading directions
 _VARIATION_WEIGHT = 0.5  # of the object's single bins, against its mean tensor
 
 

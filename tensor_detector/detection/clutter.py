@@ -85,7 +85,7 @@ def _paint(side: int, random: np.random.Generator) -> np.ndarray:
             cv2.putText(
                 paint, text, (0, y), cv2.FONT_HERSHEY_SIMPLEX, height / 28, ink, 1 + height // 12
             )
-    return np.ascontiguousarray(np.rot90(paint, random.integers(4)))
+    return np.ascontiguousarray(np.rot90(paint, int(random.integers(4))))
 
 
 def _colour(random: np.random.Generator) -> np.ndarray:

@@ -9,19 +9,51 @@ import numpy as np
 import pyfftw
 
 # Plans that were timed would stall the first frame of a new size, and round differently each run.
-_PLANNING = ("FFTW_ESTIMATE", "FFTW_DESTROY_INPUT")
-_CACHED_PLANS = 96
+_PLANNING = ("FFTW_ESTIMATE",)
+_CACHED_PLANS = 128
+_SMALL_PLANE = 64 * 64
+_ROW_PADDING = 7  # aligns the rows of half spectra, whose length is one more than a round number
 # Lengths for which FFTW's untimed plans are good: 36 takes a quarter less a cell than 40.
 _SHORT_LENGTHS = (8, 12, 16, 20, 32, 36, 48, 64)
-_LONG_FACTORS = (1, 3, 5, 9, 15)
+_LONG_FACTORS = (1, 3, 5, 9)  # times a power of two
+
+
+class Plan:
+    """A batch of real 2-D transforms, one way, between planes (N, rows, width) and spectra.
+
+    The planes are zero from `rows` to `height`, or not wanted there. Spectra lie transposed, as
+    (N, width / 2 + 1, height). Untimed, two such passes are faster than FFTW's own 2-D plan.
+    """
+
+    def __init__(self, inverse: bool, count: int, rows: int, height: int, width: int) -> None:
+        bins = width // 2 + 1
+        self.planes = pyfftw.zeros_aligned((count, rows, width), "float32")
+        self.spectra = pyfftw.zeros_aligned((count, bins, height), "complex64")
+        between = pyfftw.zeros_aligned((count, height, bins + _ROW_PADDING), "complex64")[
+            ..., :bins
+        ]
+        passes = [
+            (self.planes, between[:, :rows], 2),
+            (between, self.spectra.transpose(0, 2, 1), 1),
+        ]
+        if inverse:
+            passes = [(target, source, axis) for source, target, axis in reversed(passes)]
+        direction = "FFTW_BACKWARD" if inverse else "FFTW_FORWARD"
+        self._passes = [
+            pyfftw.FFTW(source, target, (axis,), direction, _PLANNING)
+            for source, target, axis in passes
+        ]
+
+    def execute(self) -> None:
+        for one_axis in self._passes:
+            one_axis.execute()
 
 
 class Transforms:
-    """Batched real 2-D transforms, planned once. An instance belongs to one thread at a time."""
+    """Plans and their buffers, made once. An instance belongs to one thread at a time."""
 
     def __init__(self) -> None:
-        self.forward = lru_cache(_CACHED_PLANS)(lambda *shape: _plan(shape, inverse=False))
-        self.inverse = lru_cache(_CACHED_PLANS)(lambda *shape: _plan(shape, inverse=True))
+        self.plan = lru_cache(_CACHED_PLANS)(Plan)
         self._scratch = np.empty(0, np.complex64)
 
     def scratch(self, shape: tuple[int, ...]) -> np.ndarray:
@@ -54,43 +86,37 @@ class FilterBank:
             _fast_length(shape[1] + overhang * (columns.shape[2] // 2)),
         )
         self._margins = [] if overhang else np.hstack([_reach(rows), _reach(columns)]).tolist()
-        down = _waves(rows.shape[2], height) @ rows.transpose(0, 2, 1)
-        across = columns @ _waves(columns.shape[2], width)[: width // 2 + 1].T
-        scaled = (spatial / (height * width)).astype(np.complex64)
-        self._spectra = down @ scaled[:, None] @ across  # (K, S, height, width / 2 + 1)
+        down = rows @ _waves(rows.shape[2], height).T
+        across = _waves(columns.shape[2], width)[: width // 2 + 1] @ columns.transpose(0, 2, 1)
+        scaled = (spatial.transpose(0, 2, 1) / (height * width)).astype(np.complex64)
+        self._spectra = across @ scaled[:, None] @ down  # (K, S, width / 2 + 1, height)
 
     def correlate(self, planes: np.ndarray, transforms: Transforms) -> np.ndarray:
         """(K, height, width) planes to (S, height, width) responses, valid until the next call."""
         height, width = self.shape
         components, filters = self._spectra.shape[:2]
-        forward = transforms.forward(components, *self._size)
-        inverse = transforms.inverse(filters, *self._size)
-        if self._size != self.shape:
-            forward.input_array.fill(0)
-        forward.input_array[:, :height, :width] = planes
-        forward.execute()
-        products = transforms.scratch(self._spectra.shape)
-        np.multiply(self._spectra, forward.output_array[:, None], out=products)
+        # Small planes go together, for fewer calls; large ones singly, to stay in the cache.
+        together = components if math.prod(self._size) <= _SMALL_PLANE else 1
+        forward = transforms.plan(False, together, height, *self._size)
+        inverse = transforms.plan(True, filters, height, *self._size)
+        forward.planes[:, :, width:] = 0
         # The components are summed before the inverse transform, so a filter needs only one.
-        np.matmul(
-            np.ones(components, np.float32),
-            products.view(np.float32).reshape(components, -1),
-            out=inverse.input_array.view(np.float32).ravel(),
-        )
+        for component, spectra in enumerate(self._spectra):
+            if not component % together:
+                forward.planes[:, :, :width] = planes[component : component + together]
+                forward.execute()
+            plane = forward.spectra[component % together]
+            if component:
+                products = plane[None] if filters == 1 else transforms.scratch(spectra.shape)
+                inverse.spectra += np.multiply(spectra, plane, out=products)
+            else:
+                np.multiply(spectra, plane, out=inverse.spectra)
         inverse.execute()
-        responses = inverse.output_array[:, :height, :width]
+        responses = inverse.planes[:, :, :width]
         for response, (top, bottom, left, right) in zip(responses, self._margins, strict=False):
             response[:top] = response[height - bottom :] = -np.inf
             response[:, :left] = response[:, width - right :] = -np.inf
         return responses
-
-
-def _plan(shape: tuple[int, ...], inverse: bool) -> pyfftw.FFTW:
-    real = pyfftw.empty_aligned(shape, "float32")
-    spectrum = pyfftw.empty_aligned((*shape[:-1], shape[-1] // 2 + 1), "complex64")
-    if inverse:
-        return pyfftw.FFTW(spectrum, real, (1, 2), "FFTW_BACKWARD", _PLANNING)
-    return pyfftw.FFTW(real, spectrum, (1, 2), "FFTW_FORWARD", _PLANNING)
 
 
 @lru_cache(maxsize=128)
@@ -102,7 +128,7 @@ def _waves(taps: int, length: int) -> np.ndarray:
 
 def _reach(taps: np.ndarray) -> np.ndarray:
     """(S, 2): how many cells each filter covers before its centre, and after it."""
-    used = taps.any(axis=1)
+    used = np.abs(taps).sum(axis=1) > 0
     return taps.shape[2] // 2 - np.column_stack([used.argmax(axis=1), used[:, ::-1].argmax(axis=1)])
 
 

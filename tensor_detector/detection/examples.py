@@ -22,14 +22,14 @@ from tensor_detector.detection.windows import (
 from tensor_detector.features.grid import Grid
 
 TIGHT_JITTER = 0.06  # about how far the nearest searched window is from a box
-_LOOSE_JITTER = 0.28
+_LOOSE_JITTER = 0.28  # spreads windows from near hits to clear misses
 _TIGHT, _LOOSE = 4, 8  # windows a box
 _FEW_BOXES, _FEW_BOXES_BOOST = 4, 3  # a real frame's box counts as three of a mosaic's twelve
 _RANDOM = 20  # windows a view
 _LEVEL_OVERLAP = 1.4  # a box is learnt on each level that has windows this near to its size
 _MINED = 24  # windows a view and round
-_MINING_POOL = 1500
-_MINING_FLOOR = -0.9
+_MINING_POOL = 1500  # the highest responses of a view, among which mistakes are sought
+_MINING_FLOOR = -0.9  # a response this low is near enough to any target
 _SAME_MISTAKE = 0.55  # IoU
 _ROUND_BYTES = 48 * 2**20  # bounds memory for large pixel windows and for frames of many boxes
 

@@ -26,9 +26,9 @@ from tensor_detector.detection.windows import window_shapes
 from tensor_detector.features.grid import Grid
 from tensor_detector.features.maps import Features
 
-_PROTOTYPES = 32
+_PROTOTYPES = 32  # each the mean of about ten views
 _SEMANTIC_EFFORT = 3  # times the mosaics and prototypes: it stands for several experts
-_MINING_ROUNDS = 2
+_MINING_ROUNDS = 2  # each round costs a sixth of the teaching
 _MINING_RANK = 3  # a rough discriminant makes the same mistakes as a fine one
 _ALS_ROUNDS = 3  # from the gradient's direction, more change no detection
 _REFINING_REACH = 0.3  # IoU; windows at least this near to a box learn the way to it

@@ -8,9 +8,10 @@ from itertools import islice, zip_longest
 
 from tensor_detector.detection.ensemble import Ensemble, Expert
 from tensor_detector.detection.experts import ExpertTrainer
+from tensor_detector.detection.frames import Frame
 from tensor_detector.detection.lessons import Lesson, content_key
 from tensor_detector.detection.model import ObjectModel
-from tensor_detector.detection.review import Frame, Review
+from tensor_detector.detection.review import Review
 from tensor_detector.detection.threads import limited_threads
 from tensor_detector.features.grid import Grid
 from tensor_detector.features.maps import Features

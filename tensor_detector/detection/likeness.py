@@ -16,8 +16,8 @@ from tensor_detector.detection.clustering import cluster
 # The share of each row and each column of the ringed grid in a window's summary: mostly its middle.
 PROFILE = np.array([0, 1, 3, 3, 1, 0], np.float32) / 8
 _RING = (np.outer(PROFILE, PROFILE) == 0).ravel().astype(np.float32) / 20
-_MAX_PROTOTYPES = 256
-_NEAREST = 2
+_MAX_PROTOTYPES = 256  # bounds the cost of an object with many experts
+_NEAREST = 3  # prototypes, whose cosines are averaged
 _VARIANCE_FLOOR = 0.5  # of the mean variance: keeps nearly dead channels from being blown up
 # Of clutter's mean. With all of it taken off, any two photographs look alike for not being drawn.
 _CENTRING = 0.5

@@ -15,11 +15,9 @@ _ROLL = 15.0  # degrees; this and the next three are standard deviations
 _STRETCH = 0.12  # of the log of each side, for changes of viewpoint
 _GAIN = 0.25  # of the log of brightness
 _CAST = 0.06  # of the log of each channel
-_TURNED_SHARE = (
-    0.25  # of the copies lie at any angle; more would blur what an upright one looks like
-)
+_TURNED_SHARE = 0.25  # of the copies lie at any angle; more would blur the upright look
 _CUT_SHARE = 0.65  # of the copies lose their surroundings, so that the taught room is not learnt
-_CUT_MARGIN = 1.1
+_CUT_MARGIN = 1.1  # times the box, so that the feathered edge mostly misses the object
 
 
 def mosaic(

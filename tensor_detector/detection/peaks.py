@@ -10,7 +10,7 @@ from tensor_detector.detection.windows import ious, nested_shares
 _MAX_PEAKS = 24  # an object and frame, which also bounds the instances that are found
 _SAME_PEAK = 0.45  # IoU; loose, so that the second look can choose between a part and the whole
 _SAME_OBJECT = 0.3  # IoU
-_NESTED = 0.7
+_NESTED = 0.7  # the share of a box within another at which it counts as a part
 
 
 def find_peaks(windows: np.ndarray, responses: np.ndarray) -> np.ndarray:
@@ -27,10 +27,19 @@ def distinct(windows: np.ndarray, margins: np.ndarray) -> np.ndarray:
     """The numbers of the windows that neither overlap nor nest with a better one, best first."""
     if len(windows) < 2:
         return np.arange(len(windows))
-    nested = nested_shares(windows, windows) > _NESTED
-    clashes = (nested | nested.T | (ious(windows, windows) > _SAME_OBJECT)).tolist()
+    clashes = _clashes(windows).tolist()
     kept: list[int] = []
     for index in np.argsort(-margins, kind="stable").tolist():
         if not any(clashes[index][other] for other in kept):
             kept.append(index)
     return np.array(kept)
+
+
+def overshadowed(windows: np.ndarray, margins: np.ndarray, lead: float) -> np.ndarray:
+    """Whether each window overlaps or nests with one that is better by more than `lead`."""
+    return (_clashes(windows) & (margins > margins[:, None] + lead)).sum(axis=1) > 0
+
+
+def _clashes(windows: np.ndarray) -> np.ndarray:
+    nested = nested_shares(windows, windows) > _NESTED
+    return nested | nested.T | (ious(windows, windows) > _SAME_OBJECT)

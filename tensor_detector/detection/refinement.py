@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_DIRECTIONS = 24
-_RIDGE = 0.1
+_DIRECTIONS = 24  # of the channels; keeps the regression under a thousand unknowns
+_RIDGE = 0.1  # against inputs in which the background has unit variance
+_ADJUSTING_RIDGE = 0.2  # times the mean variance of the inputs
 _MAX_STEP = 0.7  # in window sizes and in log size: about the largest that is learnt from
 
 
@@ -27,14 +28,7 @@ class Refiner:
         """`tensors` hold the `windows` along `directions`, of which the first matter most."""
         directions = directions[:_DIRECTIONS]
         inputs = tensors[..., :_DIRECTIONS].reshape(len(tensors), -1)
-        shifts = (boxes[:, :2] - windows[:, :2]) / windows[:, 2:]
-        steps = np.hstack([shifts, np.log(boxes[:, 2:] / windows[:, 2:])]).astype(np.float32)
-        mean = inputs.mean(axis=0)
-        inputs = inputs - mean
-        gram = inputs.T @ inputs
-        gram.flat[:: len(gram) + 1] += _RIDGE * len(inputs)
-        slopes = np.linalg.solve(gram, inputs.T @ steps).T
-        intercepts = steps.mean(axis=0) - slopes @ mean
+        slopes, intercepts = _regression(inputs, _steps(windows, boxes), _RIDGE)
         return cls(directions, slopes.reshape(-1, len(directions)), intercepts)
 
     @classmethod
@@ -46,9 +40,36 @@ class Refiner:
         slopes = np.linalg.eigh(total @ total.T)[1][:, -_DIRECTIONS:]
         return cls(slopes.T @ total, slopes.copy(), shares @ [each.intercepts for each in refiners])
 
+    def adjusted(self, tensors: np.ndarray, windows: np.ndarray, boxes: np.ndarray) -> Refiner:
+        """With its errors on these examples, which are along its own directions, fitted too."""
+        inputs = tensors.reshape(len(tensors), -1)
+        errors = _steps(windows, boxes) - self._predict(inputs)
+        ridge = _ADJUSTING_RIDGE * float(inputs.var(axis=0).mean()) + 1e-9
+        slopes, intercepts = _regression(inputs, errors, ridge)
+        slopes = self.slopes + slopes.reshape(self.slopes.shape)
+        return Refiner(self.directions, slopes, self.intercepts + intercepts)
+
     def refine(self, tensors: np.ndarray, windows: np.ndarray) -> np.ndarray:
         inputs = tensors.reshape(-1, tensors.shape[-1]) @ self.directions.T
-        steps = inputs.reshape(len(tensors), -1) @ self.slopes.reshape(4, -1).T + self.intercepts
-        steps = np.clip(steps, -_MAX_STEP, _MAX_STEP)
+        steps = np.clip(self._predict(inputs.reshape(len(tensors), -1)), -_MAX_STEP, _MAX_STEP)
         centres, extents = windows[:, :2], windows[:, 2:]
         return np.hstack([centres + steps[:, :2] * extents, extents * np.exp(steps[:, 2:])])
+
+    def _predict(self, inputs: np.ndarray) -> np.ndarray:
+        return inputs @ self.slopes.reshape(4, -1).T + self.intercepts
+
+
+def _steps(windows: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    shifts = (boxes[:, :2] - windows[:, :2]) / windows[:, 2:]
+    return np.hstack([shifts, np.log(boxes[:, 2:] / windows[:, 2:])]).astype(np.float32)
+
+
+def _regression(
+    inputs: np.ndarray, steps: np.ndarray, ridge: float
+) -> tuple[np.ndarray, np.ndarray]:
+    mean = inputs.mean(axis=0)
+    inputs = inputs - mean
+    gram = inputs.T @ inputs
+    gram.flat[:: len(gram) + 1] += ridge * len(inputs)
+    slopes = np.linalg.solve(gram, inputs.T @ steps).T
+    return slopes, steps.mean(axis=0) - slopes @ mean

@@ -10,11 +10,11 @@ from tensor_detector.detection.likeness import Likeness
 from tensor_detector.detection.windows import ious, nested_shares
 
 _RIVALS = 9  # the most alike; bounds the work however many objects there are
-_RIVAL_PROTOTYPES = 48
-_RIDGE = 0.03
-_DUEL_WEIGHT = 0.7
+_RIVAL_PROTOTYPES = 48  # the most typical, of each
+_RIDGE = 0.03  # small: look-alikes differ in little
+_DUEL_WEIGHT = 0.7  # a vote wholly for a rival sinks even the clearest view
 _SAME_BOX = 0.5  # IoU
-_SAME_BOX_WEIGHT = 3.0
+_SAME_BOX_WEIGHT = 3.0  # a clear loser falls below the threshold, and a tie keeps both
 _PART = 0.8  # the share of a box that lies within a better one
 _MAX_PART_PENALTY = 0.1  # small, since one object can stand in front of another
 

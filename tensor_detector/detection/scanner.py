@@ -11,22 +11,23 @@ from tensor_detector.detection.colours import palettes
 from tensor_detector.detection.correlation import FilterBank, Transforms
 from tensor_detector.detection.ensemble import Ensemble
 from tensor_detector.detection.likeness import summaries, surroundings
-from tensor_detector.detection.peaks import find_peaks
+from tensor_detector.detection.peaks import find_peaks, overshadowed
 from tensor_detector.detection.pyramid import Pyramid
 from tensor_detector.detection.windows import filter_bank, highest, sizes, window_shapes, windows_at
 from tensor_detector.features.maps import FeatureMap, Features
 
-_WINDOWS_A_LEVEL = 200
+_WINDOWS_A_LEVEL = 200  # the highest, among which peaks are sought
 # The terms of a margin. Each helped on most of the benchmark's sets, and none is sharply tuned.
 _RESPONSE = 0.33
 _EXACT_SHARE = 0.85  # of that is the whole tensor's, at the refined box, and the rest the peak's
 _SURROUNDINGS = -0.2  # of their likeness: a part of the object or of a texture has more around it
 _COLOUR = 0.4  # the network sees a white mug as a black one; more would fail under other lamps
-_BACKGROUND = -0.5  # the frame's mean response above its target of −1: it rises in strange rooms
+_BACKGROUND = -0.3  # the frame's mean response above its target of −1: it rises in strange rooms
 _ODD_SIZE = -0.12  # the log of how many times larger or smaller than any taught box
-# Two caps on a margin, which let hopeless work be skipped without changing any result:
+# These skip hopeless work. They bind at any `least`, so that it never changes a result.
 _LEAST_RESPONSE = -0.5  # a peak below this cannot reach the threshold
-_REFINING_GAIN = -0.08  # the most that the second look adds; surroundings always take something
+_LEAST_SURROUNDINGS = 0.5  # their likeness is taken to be this until the second look
+_CLEAR_LEAD = 0.15  # a peak this far behind one that it overlaps is not worth a second look
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +47,8 @@ class Scanner:
         self.ensemble = ensemble
         self.shapes = window_shapes(features, ensemble.grid, ensemble.taught)
         # A second look may use any level, and must not depend on what other objects need.
-        self.levels = ensemble.grid.levels if ensemble.second_look else max(self.shapes) + 1
         look = ensemble.second_look
+        self.levels = ensemble.grid.levels if look else max(self.shapes) + 1
         self._threshold = features.threshold + (look.handicap if look else 0)
         self._likeness = features.likeness_weight
         self._transforms = transforms
@@ -91,8 +92,13 @@ class Scanner:
         responses: np.ndarray,
         least: float,
         peak_summaries: np.ndarray | None = None,
+        *,
+        thorough: bool = False,
     ) -> Candidates:
-        """Refine and rate the peaks that can reach the margin `least`."""
+        """Refine and rate the peaks that can reach the margin `least`.
+
+        Unless `thorough`, those that lie on a much better peak are dropped.
+        """
         ensemble, look = self.ensemble, self.ensemble.second_look
         if look is None:
             nothing = np.empty((len(windows), 0), np.float32)
@@ -102,9 +108,12 @@ class Scanner:
         descriptors = look.likeness.describe(peak_summaries)
         pulls = look.likeness.pull(descriptors)
         priors = self._priors(pyramid, windows)
-        first_look = _RESPONSE * responses + self._likeness * look.likeness.of(descriptors) + priors
-        caps = np.minimum(first_look + _REFINING_GAIN + pulls, responses - _LEAST_RESPONSE)
+        contrast = look.likeness.of(descriptors) + _SURROUNDINGS * _LEAST_SURROUNDINGS
+        first_look = _RESPONSE * responses + self._likeness * contrast + priors + pulls
+        caps = np.minimum(first_look, responses - _LEAST_RESPONSE)
         hopeful = np.flatnonzero(caps >= least)
+        if len(hopeful) > 1 and not thorough:
+            hopeful = hopeful[~overshadowed(windows[hopeful], caps[hopeful], _CLEAR_LEAD)]
         windows, descriptors = windows[hopeful], descriptors[hopeful]
         if not len(hopeful):
             return Candidates(windows, np.empty(0), descriptors, descriptors)
@@ -114,10 +123,10 @@ class Scanner:
         refined = look.likeness.describe(summaries(tensors))
         around = look.likeness.describe(surroundings(tensors))
         colours = palettes(pyramid.maps[0], windows) @ look.likeness.palettes.T
+        contrast = look.likeness.of(refined) + _SURROUNDINGS * look.likeness.of(around)
         margins = (
             _RESPONSE * (_EXACT_SHARE * exact + (1 - _EXACT_SHARE) * responses[hopeful])
-            + self._likeness
-            * (look.likeness.of(refined) + _SURROUNDINGS * look.likeness.of(around))
+            + self._likeness * contrast
             + _COLOUR * (colours.max(axis=1) - 1)
             + (priors + pulls)[hopeful]
         )
@@ -128,9 +137,8 @@ class Scanner:
         cells = pyramid.maps[0]
         ratios = np.log(sizes(windows)[:, None] / sizes(self._taught_range * cells.step))
         oddness = np.maximum(np.maximum(-ratios[:, 0], ratios[:, 1]), 0)
-        return _ODD_SIZE * oddness + (
-            _BACKGROUND * (self._mean_response(cells) + 1) - self._threshold
-        )
+        background = self._mean_response(cells) + 1
+        return _ODD_SIZE * oddness + (_BACKGROUND * background - self._threshold)
 
     def _mean_response(self, cells: FeatureMap) -> float:
         """By eq. 8, what must be added to the correlation with centred planes."""

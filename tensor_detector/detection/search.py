@@ -19,7 +19,7 @@ from tensor_detector.detection.threads import limited_threads
 from tensor_detector.features.maps import Features
 
 DEFAULT_THRESHOLD = 0.5
-_STEEPNESS = 5.0  # of the score over the margin: a clear view of a taught object gets about .9
+_STEEPNESS = 5.0  # of the score over the margin: a clear view of a taught object gets about .8
 _BATCH = 32  # objects that share one matrix product, whose result still fits the cache
 
 
@@ -64,18 +64,14 @@ class Search:
         names, windows, margins = (np.array(column) for column in zip(*found, strict=True))
         if len(self._scanners) > 1:
             margins -= box_penalties(windows, margins)
-        detections = [
-            Detection(name, Box.around(Point(x, y), width, height).inside(frame), score)
-            for name, (x, y, width, height), score in zip(
-                names.tolist(), windows.tolist(), _scores(margins).tolist(), strict=True
-            )
-        ]
-        kept = [
-            Detection(each.name, Box(*map(float, each.box)), each.score)
-            for each in detections
-            if each.score >= min_score and each.box.area
-        ]
-        return sorted(kept, key=lambda detection: -detection.score)
+        detections = []
+        for name, (x, y, width, height), score in zip(
+            names.tolist(), windows.tolist(), _scores(margins).tolist(), strict=True
+        ):
+            box = Box.around(Point(x, y), width, height).inside(frame)
+            if score >= min_score and box.area:
+                detections.append(Detection(name, Box(*map(float, box)), score))
+        return sorted(detections, key=lambda detection: -detection.score)
 
     def response_map(self, frame: np.ndarray, name: str) -> np.ndarray:
         """float32 in 0..1, covering the frame: the best response of any window at each place."""
@@ -104,9 +100,7 @@ class Search:
         """The name, window and margin of what a batch of objects finds."""
         scanners = [self._scanners[name] for name in names]
         planes = {
-            level: pyramid.maps[level]
-            .project(directions)
-            .reshape(len(names), -1, *pyramid.maps[level].shape)
+            level: np.split(pyramid.maps[level].project(directions), len(names))
             for level in {level for scanner in scanners for level in scanner.shapes}
         }
         peaks = [

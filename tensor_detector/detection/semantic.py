@@ -16,9 +16,9 @@ from tensor_detector.detection.examples import Examples
 
 PATCHES_A_FRAME = 1000  # the paper drew 40,000 from 40 frames
 CLASS_SIZE = 80  # the paper's: the mean size of a cluster, and the least that gets an expert
-_POSITIVES = 160
-_HARD_NEGATIVES = 240
-_RANK = 3
+_POSITIVES = 160  # the paper had 80; these include loosely placed ones
+_HARD_NEGATIVES = 240  # drawn anew for each expert, so that together they see them all
+_RANK = 3  # the most that completely orthogonal terms allow on RGB
 _WEIGHT_RIDGE = 0.1
 
 

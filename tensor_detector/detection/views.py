@@ -19,7 +19,7 @@ from tensor_detector.features.maps import FeatureMap, Features, shrink
 _CACHE_BYTES = 224 * 2**20  # the frames that a correction checks, and one expert's mosaics
 _MISS, _HIT = 0.25, 0.85  # the target rises from −1 to +1 between these IoUs
 _TILES, _CLOSE_UP_TILES = (4, 3), (2, 2)  # columns and rows of a mosaic
-_CLOSE_UP_SHARE = 0.25
+_CLOSE_UP_SHARE = 0.25  # of the mosaics; without them, boxes land on parts of large objects
 _LARGEST_SOURCE = 2.0  # times the working size; a phone photo is cut down to this, once
 
 

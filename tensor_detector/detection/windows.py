@@ -16,8 +16,8 @@ _NEAREST = 4.0  # objects are sought at up to this many times their largest taug
 _FARTHEST = 4.0  # and down to this many times less than their smallest
 _ALWAYS_SOUGHT = 0.6  # of the native size: even an object that filled the frame is sought so small
 _ASPECT_STEP = 1.9  # a box between two aspects still has an IoU of .74 with each
-_ASPECT_MARGIN = 1.2
-_MAX_ASPECTS = 3
+_ASPECT_MARGIN = 1.2  # beyond the taught aspects, for new viewpoints
+_MAX_ASPECTS = 3  # refinement covers the gaps
 
 
 def as_windows(boxes: Iterable[Box]) -> np.ndarray:

@@ -31,7 +31,7 @@ class Dinov2Features(Features):
     pretrained = True
     ridge = 0.6
     likeness_weight = 1.0
-    threshold = 0.62
+    threshold = 0.66
     mosaics = 10
 
     def __init__(self, threads: int, weights: str | Path | None) -> None:

@@ -60,15 +60,17 @@ class FeatureMap:
 
     def pool(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Weights (N, a, height) and (N, b, width) to N tensors (N, a, b, channels)."""
-        inside = rows.sum(axis=2)[:, :, None] * columns.sum(axis=2)[:, None, :]
-        pooled = (1 - inside)[..., None] * self.mean
+        pooled = np.empty((*rows.shape[:2], columns.shape[1], len(self.mean)), np.float32)
         for part, channels in self._with_channels():
             down, across = self._weights_for(part, rows, columns)
             for index, (ys, xs) in enumerate(zip(_spans(down), _spans(across), strict=True)):
                 crop = part[ys, xs]
                 lines = down[index, :, ys] @ crop.reshape(len(crop), -1)
                 lines = lines.reshape(len(lines), *crop.shape[1:])
-                pooled[index, :, :, channels] += across[index, :, xs] @ lines
+                np.matmul(across[index, :, xs], lines, out=pooled[index, :, :, channels])
+        outside = 1 - rows.sum(axis=2)[:, :, None] * columns.sum(axis=2)[:, None, :]
+        overhanging = outside > 1e-5
+        pooled[overhanging] += outside[overhanging][:, None] * self.mean
         return pooled
 
     def average(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -187,6 +189,6 @@ def _doubling(length: int) -> np.ndarray:
 
 
 def _spans(weights: np.ndarray) -> list[slice]:
-    used = weights.any(axis=1)
+    used = weights.sum(axis=1) > 0
     stops = used.shape[1] - used[:, ::-1].argmax(axis=1)
     return list(map(slice, used.argmax(axis=1).tolist(), stops.tolist()))

@@ -40,7 +40,7 @@ class MobilenetFeatures(Features):
     pretrained = True
     ridge = 0.6
     likeness_weight = 1.9
-    threshold = 1.18
+    threshold = 1.13
     mosaics = 24
 
     def __init__(self, threads: int, weights: str | Path | None) -> None:

@@ -229,3 +229,10 @@ def test_threads_are_limited_and_put_back():
         with limited_threads(1):
             assert counts() == {1}
         assert counts() == before
+
+
+def test_a_dozen_instances(cup_detector):
+    tile = cv2.resize(Box.around(shot().box.centre, 280, 280).crop(shot().image), (160, 160))
+    found = cup_detector.detect(np.tile(tile, (3, 4, 1)))
+    places = {(each.box.centre.x // 160, each.box.centre.y // 160) for each in found}
+    assert len(found) == len(places) == 12
