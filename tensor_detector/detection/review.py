@@ -24,6 +24,7 @@ _NEAR_MISS_JITTER, _NEAR_MISS_IOU = 0.2, 0.35  # about as far off as a peak can 
 _CLUTTER_PEAKS = 6  # a picture
 _HANDICAP_SHARE = 0.3  # about the slope of false alarms in photographs over those in clutter
 _USUAL_MARGIN = 0.35  # of a taught view; the best of clutter is usually as far below zero
+_AMPLE_MARGIN = 0.57  # more room than this for new views would only let in false alarms
 _DOUBT = 2  # frames
 
 
@@ -96,5 +97,7 @@ class Review:
             if (hits := best_iou(found.windows, frame.boxes) >= HIT).any():
                 true.append(found.margins[hits].max())
         # A few frames flatter the ensemble that was made from them, and so count for less.
-        lead = (sum(true) - _USUAL_MARGIN * len(true)) / (len(true) + _DOUBT)
-        return float(_HANDICAP_SHARE * (np.mean(false) + _USUAL_MARGIN + lead))
+        trust, own = len(true) / (len(true) + _DOUBT), np.mean(true or [0])
+        lead = trust * (own - _USUAL_MARGIN)
+        surplus = trust * max(own - _AMPLE_MARGIN, 0)
+        return float(_HANDICAP_SHARE * (np.mean(false) + _USUAL_MARGIN + lead) + surplus)

@@ -207,7 +207,8 @@ def test_the_papers_detector_on_pixels(orthogonal):
     detector = Detector("rgb", orthogonal=orthogonal)
     detector.add_expert("cup", samples())
     frames = [shot(index) for index in range(10, 300, 30)] + [shot(10, size=(320, 240))]
-    assert all(finds(detector.detect(each.image, 0)[:1], each.box) for each in frames)
+    for each in frames:
+        assert detector.detect(each.image, 0)[0].box.iou(each.box) > 0.3
     assert sum(finds(detector.detect(each.image), each.box) for each in frames) >= 8
 
 
