@@ -28,6 +28,7 @@ from tensor_detector.features.maps import Features
 
 _PROTOTYPES = 32  # each the mean of about ten views
 _SEMANTIC_EFFORT = 3  # times the mosaics and prototypes: it stands for several experts
+_CORRECTION_THRIFT = 4  # a correction, being waited for, gets at most a quarter of the mosaics
 _MINING_ROUNDS = 2  # each round costs a sixth of the teaching
 _MINING_RANK = 3  # a rough discriminant makes the same mistakes as a fine one
 _ALS_ROUNDS = 3  # from the gradient's direction, more change no detection
@@ -53,7 +54,8 @@ class ExpertTrainer:
         effort = _SEMANTIC_EFFORT if semantic else 1
         for lesson in lessons:
             frames += self.views.of_frame(lesson, grid)
-            for number in range(math.ceil(effort * self.features.mosaics / len(lessons))):
+            among = max(len(lessons), _CORRECTION_THRIFT if lesson.correction else 1)
+            for number in range(math.ceil(effort * self.features.mosaics / among)):
                 mosaics += self.views.of_mosaic(lesson, grid, number)
             if semantic:
                 colours += [ColourHistograms(self.views.sample(lesson).image)] * grid.levels

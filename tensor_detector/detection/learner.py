@@ -92,7 +92,8 @@ class Learner:
         semantic = part[0].consolidated
 
         def key_of(sources: Sequence[Lesson]) -> str:
-            return content_key(self._recipe, grid, semantic, [x.digest for x in sources])
+            digests = [f"correction {x.digest}" if x.correction else x.digest for x in sources]
+            return content_key(self._recipe, grid, semantic, digests)
 
         if key_of(part) not in known and not any(self._with_boxes(part)):
             part = [*islice(self._with_boxes(lessons), _BORROWED_FRAMES), *part]

@@ -92,7 +92,8 @@ class Review:
         for pyramid in self._trainer.unseen_clutter:
             windows, responses = (peak[:_CLUTTER_PEAKS] for peak in scanner.peaks(pyramid, -np.inf))
             false.append(scanner.rate(pyramid, windows, responses, -np.inf).margins.max())
-        for frame in self._frames:
+        # A correction is a hard case, for which the threshold should not drop everywhere.
+        for frame in (frame for frame in self._frames if not frame.lesson.correction):
             found = frame.scan(scanner, HARMLESS_MARGIN)
             if (hits := best_iou(found.windows, frame.boxes) >= HIT).any():
                 true.append(found.margins[hits].max())

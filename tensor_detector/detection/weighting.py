@@ -15,6 +15,7 @@ from tensor_detector.detection.windows import jittered
 _FALSE_PEAKS = 6  # a frame
 _COPIES = 4  # of each box
 _MARGIN = 0.3  # responses to the object should exceed this, and others stay below minus it
+_MARGIN_WITH_PINS = 0.0  # pins add the rest, and unlike weights they leave other scenes alone
 _CORRECTION_WEIGHT = 10.0  # against an earlier lesson
 _STIFFNESS = 2.0  # how firmly the weights keep to each expert's share of the frames
 _STEPS = 300
@@ -42,17 +43,23 @@ def fitted_weights(
             signed.append(sign * np.column_stack([votes, np.ones(len(windows))]))
             weight = _CORRECTION_WEIGHT if frame.lesson.correction else 1.0
             importance += [weight / max(len(windows), 1)] * len(windows)
-    solution = _least_violation(np.concatenate(signed), np.array(importance), np.append(shares, 0))
+    rows, prior = np.concatenate(signed), np.append(shares, 0)
+    least = _MARGIN_WITH_PINS if scanner.ensemble.second_look else _MARGIN
+    # What is right stays as clearly right, or the whole ensemble would lose contrast.
+    margins = np.clip(rows @ prior, least, 1)
+    solution = _least_violation(rows, np.array(importance), margins, prior)
     return solution[:-1], float(solution[-1])
 
 
-def _least_violation(signed: np.ndarray, importance: np.ndarray, prior: np.ndarray) -> np.ndarray:
+def _least_violation(
+    signed: np.ndarray, importance: np.ndarray, margins: np.ndarray, prior: np.ndarray
+) -> np.ndarray:
     """Accelerated projected gradient descent. All but the last unknown, the bias, stay positive."""
     curvature = np.linalg.norm(signed * np.sqrt(importance)[:, None], 2) ** 2 + _STIFFNESS
     momentum = 1 - 2 / (np.sqrt(curvature / _STIFFNESS) + 1)
     solution = ahead = prior
     for _ in range(_STEPS):
-        shortfalls = np.maximum(_MARGIN - signed @ ahead, 0)
+        shortfalls = np.maximum(margins - signed @ ahead, 0)
         descent = (importance * shortfalls) @ signed - _STIFFNESS * (ahead - prior)
         step = ahead + descent / curvature
         step[:-1] = np.maximum(step[:-1], 0)
