@@ -198,7 +198,6 @@ def others(cup):
     dlib.add_expert("cup", cup_samples(3))
     jobs = {
         "mobilenet": streaming(searching(load_features(), [cup])),
-        "mobilenet, two threads": streaming(searching(load_features(threads=2), [cup])),
         "dinov2": streaming(accurate.detect),
         "rgb, 320×240 with the paper's 82×102 window": streaming(pixels.detect, SIZES[0]),
         "dlib, upsampled once": streaming(dlib.detect),
@@ -213,6 +212,16 @@ def others(cup):
         ["Detector", "ms", "fps", "Time against the first"],
         rows,
     )
+
+
+def second_thread(cup):
+    """One after the other, since idle BLAS workers spin, and would slow the single thread."""
+    times = {}
+    for threads in (1, 2):
+        job = streaming(searching(load_features(threads=threads), [cup]))
+        times |= milliseconds({threads: job})
+    rows = [[threads, f"{ms:.1f}", f"{times[1] / ms:.2f}×"] for threads, ms in times.items()]
+    print_table("A second thread, one object, 640×480", ["Threads", "ms", "Faster by"], rows)
 
 
 def teaching():
@@ -252,7 +261,7 @@ def plot(passes, path):
     figure.savefig(path, dpi=130)
 
 
-PARTS = "objects", "experts", "correlation", "others", "teaching"
+PARTS = "objects", "experts", "correlation", "others", "teaching", "threads"
 
 
 def main():
@@ -276,6 +285,8 @@ def main():
             others(cup)
         if "teaching" in arguments.parts:
             teaching()
+        if "threads" in arguments.parts:
+            second_thread(cup)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from tensor_detector.detection.windows import jittered
 _FALSE_PEAKS = 6  # a frame
 _COPIES = 4  # of each box
 _MARGIN = 0.3  # responses to the object should exceed this, and others stay below minus it
-_MARGIN_WITH_PINS = 0.0  # pins add the rest, and unlike weights they leave other scenes alone
+_MARGIN_WITH_PINS = 0.2  # pins add the rest, and unlike weights they leave other scenes alone
 _CORRECTION_WEIGHT = 10.0  # against an earlier lesson
 _STIFFNESS = 2.0  # how firmly the weights keep to each expert's share of the frames
 _STEPS = 300
