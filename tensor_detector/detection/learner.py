@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, zip_longest
 
-from tensor_detector.detection.ensemble import Ensemble, Expert
+from tensor_detector.detection.ensemble import Expert
 from tensor_detector.detection.experts import ExpertTrainer
 from tensor_detector.detection.frames import Frame
 from tensor_detector.detection.lessons import Lesson, content_key
@@ -15,8 +15,6 @@ from tensor_detector.detection.review import Review
 from tensor_detector.detection.threads import limited_threads
 from tensor_detector.features.grid import Grid
 from tensor_detector.features.maps import Features
-
-__all__ = ["Ensemble", "Learner", "ObjectModel"]
 
 # An expert of more frames is learnt in parts, so time grows linearly, and memory not at all.
 _FRAMES_A_PART = 16
