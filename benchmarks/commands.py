@@ -11,8 +11,9 @@ from pathlib import Path
 
 import cv2
 
-from benchmarks.stores import COUNTS, SIZES, cup_samples, frames, ms, python_call, seconds, store_of
+from benchmarks.stores import cup_samples, frames, python_call, store_of
 from benchmarks.tables import print_table
+from benchmarks.timing import OBJECTS, SIZES, VGA, ms, seconds
 from tensor_detector import Detector
 from tensor_detector.formats.bags import BagWriter
 from tensor_detector.formats.frames import Frame
@@ -75,7 +76,7 @@ def detect_rates(folder: Path, stores: dict[int, Path]) -> None:
 def long_bags(folder: Path, store: Path) -> None:
     rows = []
     for count in (200, 2000):
-        bag = write_bag(folder / f"long_{count}", SIZES[1], count)
+        bag = write_bag(folder / f"long_{count}", VGA, count)
         for command in ("detect", "replay"):
             start, pace, peak = streamed(command, bag, "--store", store)
             rows.append(
@@ -129,7 +130,7 @@ def other_commands(folder: Path, stores: dict[int, Path]) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        stores = {count: store_of(count, folder) for count in COUNTS}
+        stores = {count: store_of(count, folder) for count in OBJECTS}
         detect_rates(folder, stores)
         long_bags(folder, stores[1])
         other_commands(folder, stores)

@@ -18,6 +18,7 @@ import numpy as np
 
 from benchmarks.peers import Dlib
 from benchmarks.tables import print_table
+from benchmarks.timing import OBJECTS, SIZES, VGA, seconds
 from demo.head_camera import HeadCamera
 from tensor_detector import Box, Detector, Sample
 from tensor_detector.detection.correlation import FilterBank, Transforms
@@ -34,9 +35,6 @@ from tensor_detector.features.mobilenet_graph import (
 from tensor_detector.features.registry import load_features
 from tensor_detector.features.weights import onnx_session
 
-VGA = 640, 480
-SIZES = [(320, 240), VGA, (1280, 720), (1920, 1080)]
-OBJECTS = 1, 20, 200
 EXPERTS = 1, 100, 200
 WINDOW = 82, 102  # the paper's
 FRAMES = 10
@@ -53,12 +51,6 @@ def milliseconds(jobs, rounds=ROUNDS):
             job()  # as in a stream, a frame follows one of its own kind
             times[key].append(seconds(job) * 1000)
     return {key: median(values) for key, values in times.items()}
-
-
-def seconds(job):
-    start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
 
 
 @cache

@@ -9,15 +9,14 @@ from pathlib import Path
 import psutil
 
 from benchmarks.live import Live, megabytes
-from benchmarks.stores import COUNTS, SIZES, cup_samples, frames, ms, python_call, seconds, store_of
+from benchmarks.stores import cup_samples, frames, python_call, store_of
 from benchmarks.tables import print_table
+from benchmarks.timing import OBJECTS, SIZES, VGA, ms, seconds
 from demo.feed import detections_in
 from demo.head_camera import HeadCamera
 from demo.rig import wait_for
 from tensor_detector.pipeline.requests import Reply
 from tensor_detector.ros.client import Shot
-
-VGA = SIZES[1]
 
 
 def settled(live: Live) -> None:
@@ -151,7 +150,7 @@ def took(request, *arguments: object) -> float:
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        latency_by_size({count: store_of(count, folder) for count in COUNTS})
+        latency_by_size({count: store_of(count, folder) for count in OBJECTS})
         parts = (with_the_classifier, 1), (footprint, 20), (teaching, 1), (requests, 1)
         rows = [row for part, count in parts for row in part(store_of(count, folder))]
         print_table("Nodes, 640×480 at 30 Hz", ["", "Measured"], rows)

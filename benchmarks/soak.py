@@ -11,8 +11,9 @@ import psutil
 from sensor_msgs.msg import Image
 
 from benchmarks.live import Live, megabytes
-from benchmarks.stores import SIZES, frames, ms, store_of
+from benchmarks.stores import frames, store_of
 from benchmarks.tables import print_table
+from benchmarks.timing import VGA, ms
 from demo.head_camera import HeadCamera
 from tensor_detector import ErrorCode
 from tensor_detector.ros.client import Client, Shot
@@ -53,11 +54,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         store = store_of(1, Path(folder))
         with Live(store, "detector", "classifier") as live:
-            live.feed.show(frames(SIZES[1])[0], live.feed.objects)
+            live.feed.show(frames(VGA)[0], live.feed.objects)
             client, pids = live.client(), [node.process.pid for node in live.nodes]
             pids.insert(1, psutil.Process(pids[0]).children()[0].pid)
             started = time.monotonic()
-            with live.rolling(frames(SIZES[1])):
+            with live.rolling(frames(VGA)):
                 for period in range(1, PERIODS + 1):
                     latencies, shares = [], []
                     end = started + 60 * minutes * period / PERIODS

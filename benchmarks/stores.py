@@ -2,14 +2,14 @@
 
 import shutil
 import statistics
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 from skimage import data
 
+from benchmarks.timing import seconds
 from demo.head_camera import HeadCamera
 from tensor_detector import Box, Sample
 from tensor_detector.pipeline.finder import Finder
@@ -20,8 +20,6 @@ from tensor_detector.pipeline.teacher import Teacher
 from tensor_detector.store.database import Store
 from tensor_detector.store.records import Kind, Operation
 
-SIZES = ((320, 240), (640, 480), (1280, 720), (1920, 1080))
-COUNTS = (1, 20, 200)
 FOLDER = Path(__file__).parents[1] / ".work" / "benchmark_stores"
 
 
@@ -52,16 +50,6 @@ def python_call(store_path: Path, images: list[np.ndarray], threads: int = 1) ->
         finder = Finder(store, PipelineSettings(threads=threads))
         finder.sync()
     return statistics.median(seconds(lambda image=image: finder.detect(image)) for image in images)
-
-
-def seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
-
-
-def ms(duration: float) -> str:
-    return f"{duration * 1000:.1f}"
 
 
 def _lessons(count: int) -> Iterable[Operation]:
