@@ -1,7 +1,7 @@
 import copy
 
 import pytest
-from detection.shots import samples
+from scenery import samples
 
 from tensor_detector import Detector
 from tensor_detector.features.registry import load_features

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from detection.conftest import fork
-from detection.shots import finds, samples, shot
+from scenery import hits, samples, shot
 
 from tensor_detector import Box, Detector, Sample
 
@@ -37,16 +37,16 @@ def with_impostor(index):
 def assert_earlier_samples_hold(detector):
     for index in EARLIER:
         (found,) = detector.detect(shot(index).image)
-        assert finds([found], shot(index).box)
+        assert hits([found], shot(index).box)
 
 
 @pytest.mark.parametrize("partial", [False, True])
 def test_it_is_here(twenty_experts, partial):
     detector, (image, box) = fork(twenty_experts), at_night(50)
-    assert not finds(detector.detect(image), box)
+    assert not hits(detector.detect(image), box)
     assert detector.correct("cup", Sample(image, [box], partial=partial), context="night")
     for image, box in map(at_night, range(47, 54)):
-        assert finds(detector.detect(image), box)
+        assert hits(detector.detect(image), box)
     assert_earlier_samples_hold(detector)
     assert not any(detector.detect(shot(index, "hall").image) for index in (0, 50, 100))
 
@@ -54,11 +54,11 @@ def test_it_is_here(twenty_experts, partial):
 @pytest.mark.parametrize("context", ["corner 0", "a new one"])
 def test_that_is_not_it(twenty_experts, context):
     detector, (image, impostor) = fork(twenty_experts), with_impostor(55)
-    assert finds(detector.detect(image), impostor)
+    assert hits(detector.detect(image), impostor)
     assert detector.correct("cup", Sample(image, [], [impostor], partial=True), context)
     for index in range(52, 59):
         (found,) = detector.detect(with_impostor(index)[0])
-        assert finds([found], shot(index).box)
+        assert hits([found], shot(index).box)
     assert_earlier_samples_hold(detector)
 
 
@@ -73,13 +73,13 @@ def test_a_correction_outlasts_consolidation_and_later_teaching(detector):
     detector.consolidate("cup")
     detector.add_expert("cup", samples(scene="garden", indices=[0]), "garden")
     (found,) = detector.detect(image)
-    assert finds([found], shot(55).box)
+    assert hits([found], shot(55).box)
 
 
 def test_on_pixels_the_weights_alone_carry_a_correction():
     detector, (image, box) = Detector("rgb"), at_night(50)
     for index in (0, 40, 80):
         detector.add_expert("cup", samples(indices=[index]))
-    assert not finds(detector.detect(image), box)
+    assert not hits(detector.detect(image), box)
     detector.correct("cup", Sample(image, [box]), context="night")
-    assert finds(detector.detect(image), box)
+    assert hits(detector.detect(image), box)

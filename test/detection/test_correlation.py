@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 import pytest
-from detection.shots import shot
+from scenery import shot
 from scipy.ndimage import correlate, correlate1d
 
 from tensor_detector.detection.als import Discriminant

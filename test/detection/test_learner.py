@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from detection.shots import lessons, same_arrays, samples, shot
+from detection.teaching import lessons, same_arrays
+from scenery import samples, shot
 
 from tensor_detector import Box, Sample
 from tensor_detector.detection.ensemble import Ensemble
@@ -92,8 +93,10 @@ def test_a_saved_model_detects_the_same_and_is_up_to_date(mobilenet, history, mo
     for ensemble in (models["cup"].ensemble, Ensemble.from_arrays(only_ensemble)):
         search = Search(mobilenet)
         search.set_ensembles({"cup": ensemble})
-        results.append(search.detect(shot().image, 0))
-    assert results[0] == results[1] != []
+        results.append([(*found.box, found.score) for found in search.detect(shot().image, 0)])
+    assert results[0]
+    # Saving changes the arrays' layout in memory, and with it an older BLAS's rounding.
+    np.testing.assert_allclose(*results, rtol=1e-5)
 
 
 def test_many_frames_are_learnt_in_parts_of_one_expert():

@@ -1,5 +1,5 @@
 import numpy as np
-from detection.shots import finds, samples, shot
+from scenery import hits, samples, shot
 
 from tensor_detector import Detector, Sample
 from tensor_detector.detection.clustering import cluster
@@ -40,7 +40,7 @@ def test_consolidation_replaces_the_experts_and_later_teaching_adds_to_it(detect
     assert count > 10
     for frame in (shot(100), shot(150), shot(100, "garden")):
         (found,) = detector.detect(frame.image)
-        assert finds([found], frame.box)
+        assert hits([found], frame.box)
     assert not detector.detect(shot(100, "hall").image)
     (semantic,) = detector._models["cup"].experts
     detector.add_expert("cup", samples(indices=[120]), "kitchen")
@@ -52,4 +52,4 @@ def test_consolidating_samples_that_show_no_background():
     detector = Detector()
     detector.add_expert("cup", [Sample(shot().image, [shot().box], partial=True)])
     assert detector.consolidate("cup") >= 1
-    assert finds(detector.detect(shot(12).image), shot(12).box)
+    assert hits(detector.detect(shot(12).image), shot(12).box)

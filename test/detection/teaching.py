@@ -1,0 +1,16 @@
+"""Samples as lessons, and the comparison of models."""
+
+import numpy as np
+
+from tensor_detector.detection.lessons import Lesson, sample_digest
+
+
+def lessons(taught, name="cup", expert="first", **flags):
+    return [
+        Lesson(sample_digest(sample), name, "default", expert, lambda s=sample: s, **flags)
+        for sample in taught
+    ]
+
+
+def same_arrays(first, second):
+    return first.keys() == second.keys() and all(np.array_equal(first[k], second[k]) for k in first)
