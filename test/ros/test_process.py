@@ -77,7 +77,10 @@ def test_a_node_that_cannot_start_gives_the_cause_and_touches_nothing(rig, tmp_p
     no_cache = ["env", f"XDG_CACHE_HOME={tmp_path}", f"HF_HOME={tmp_path}", "HF_HUB_OFFLINE=1"]
     for node, cause in [
         (rig.start("detector"), "is damaged"),
-        (rig.start("detector", arguments=["--params-file", str(rig.store)]), "parse params file"),
+        (
+            rig.start("detector", arguments=["--params-file", str(tmp_path / "none.yaml")]),
+            "parse params file",
+        ),
         (rig.start("detector", features="sift"), "features must be one of mobilenet"),
         (rig.start("detector", store=tmp_path / "new", prefix=no_cache), "weights"),
     ]:

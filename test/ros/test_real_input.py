@@ -18,6 +18,7 @@ def test_objects_taught_through_the_service_are_found_also_after_a_restart(rig, 
         ):
             feed.show(sample.image)
             shots.append(Shot(stamp=feed.stamp, boxes=sample.boxes))
+        feed.show(sample.image)  # by now the history holds all those as it will keep them
         assert client.add_expert(name, folder, shots).ok
 
     def precisions():
@@ -29,6 +30,7 @@ def test_objects_taught_through_the_service_are_found_also_after_a_restart(rig, 
         return scores
 
     before = precisions()
+    print("AP:", before)
     assert min(before) >= 0.85
     assert detector.stop() == 0
     rig.start("detector", min_score=0.0)
