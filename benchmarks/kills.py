@@ -14,13 +14,14 @@ import psutil
 from benchmarks.live import Live
 from benchmarks.stores import store_of
 from demo.head_camera import HeadCamera
+from demo.rig import wait_for
 from tensor_detector.features.registry import load_features
 from tensor_detector.pipeline.packing import unpack
 from tensor_detector.ros.client import Client, Shot
 from tensor_detector.store import catalogue, derived
 from tensor_detector.store.database import Store
 
-LONGEST_WAIT = 2.0  # seconds: several lessons, so that every stage of one is hit
+LONGEST_WAIT = 1.5  # seconds: more than a lesson, so that every stage of one is hit
 
 
 def teach_until_killed(client: Client, round_: int, acknowledged: set[str]) -> None:
@@ -46,7 +47,7 @@ def faults(path: Path, acknowledged: set[str], features: str) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=100)
-    kills, chance, features = parser.parse_args().kills, random.Random(0), load_features()
+    kills, chance, features = parser.parse_args().kills, random.Random(), load_features()
     lessons = found = 0
     with tempfile.TemporaryDirectory() as folder:
         for round_ in range(kills):
@@ -54,11 +55,11 @@ def main() -> int:
                 path, acknowledged = store_of(1, Path(tempfile.mkdtemp(dir=folder))), set()
             with Live(path, "detector") as live:
                 client, before = live.client(), len(acknowledged)
-                client.rename("cup", "cup")  # answered once the trainer is up
                 teacher = threading.Thread(
                     target=teach_until_killed, args=(client, round_, acknowledged)
                 )
                 teacher.start()
+                wait_for(lambda known=acknowledged, before=before: len(known) > before)
                 time.sleep(chance.uniform(0, LONGEST_WAIT))
                 node = psutil.Process(live.nodes[0].process.pid)
                 for process in [*node.children(), node][round_ % 3 == 0 :]:  # or the node alone

@@ -23,7 +23,8 @@ class ClassifierNode(ManagedNode[Lookout, ClassifierSettings]):
     def __init__(self) -> None:
         super().__init__("classifier", ClassifierSettings)
         self._pairing = Pairing[list[Candidate]]()
-        self._heard_at = self._paired_at = 0.0
+        self._heard_at = 0.0
+        self._unpaired_since: float | None = None
         self._objects = self.create_publisher(Detection2DArray, "objects", 10)
         self.server.offer(srv.Classify, "~/classify", self._classify)
         self.server.offer(
@@ -37,7 +38,7 @@ class ClassifierNode(ManagedNode[Lookout, ClassifierSettings]):
         self._offer(self._pairing.add_frame(moment))
 
     def subscribe(self) -> list[FollowingSubscription]:
-        self._heard_at = self._paired_at = time.monotonic()
+        self._heard_at = time.monotonic()
         return [
             FollowingSubscription(
                 self, Detection2DArray, "detections", self._take_found, self.settings.reliability
@@ -49,7 +50,7 @@ class ClassifierNode(ManagedNode[Lookout, ClassifierSettings]):
         trouble = "" if known else "Nothing has been taught yet, so nothing is confirmed."
         if time.monotonic() - self._heard_at > SILENCE_SECONDS:
             trouble = f"No detections arrive on {topic}."
-        elif self._heard_at - self._paired_at > SILENCE_SECONDS:
+        elif self._heard_at - (self._unpaired_since or self._heard_at) > SILENCE_SECONDS:
             trouble = f"The stamps on {topic} match no frame's; the detector must copy the header."
         return trouble, {
             "dropped: detections without a frame": str(self._pairing.unpaired),
@@ -58,6 +59,7 @@ class ClassifierNode(ManagedNode[Lookout, ClassifierSettings]):
 
     def _take_found(self, message: Detection2DArray) -> None:
         self._heard_at = time.monotonic()
+        self._unpaired_since = self._unpaired_since or self._heard_at
         candidates = []
         for item in message.detections:
             detection, position = messages.from_detection(item)
@@ -66,7 +68,7 @@ class ClassifierNode(ManagedNode[Lookout, ClassifierSettings]):
 
     def _offer(self, pair: tuple[Moment, list[Candidate]] | None) -> None:
         if pair:
-            self._paired_at = time.monotonic()
+            self._unpaired_since = None
             self.core.offer(*pair)
 
     def _publish(self, frame: Frame, sights: list[Sight]) -> None:
