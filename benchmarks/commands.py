@@ -75,7 +75,7 @@ def detect_rates(folder: Path, stores: dict[int, Path]) -> None:
 
 def long_bags(folder: Path, store: Path) -> None:
     rows = []
-    for count in (200, 2000):
+    for count in (100, 1000):
         bag = write_bag(folder / f"long_{count}", VGA, count)
         for command in ("detect", "replay"):
             start, pace, peak = streamed(command, bag, "--store", store)
