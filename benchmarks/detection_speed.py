@@ -21,17 +21,13 @@ from benchmarks.tables import print_table
 from benchmarks.timing import OBJECTS, SIZES, VGA, seconds
 from demo.head_camera import HeadCamera
 from tensor_detector import Box, Detector, Sample
-from tensor_detector.detection.correlation import FilterBank, Transforms
+from tensor_detector.detection.correlation import FilterBank
+from tensor_detector.detection.fourier import Transforms
 from tensor_detector.detection.learner import Learner
 from tensor_detector.detection.lessons import Lesson, sample_digest
 from tensor_detector.detection.search import Search
 from tensor_detector.detection.threads import limited_threads
-from tensor_detector.features.mobilenet_graph import (
-    LAST_LAYER,
-    MOBILENET_WEIGHTS,
-    mobilenet_graph,
-    network_input,
-)
+from tensor_detector.features.mobilenet_graph import LAST_LAYER, MEAN, MOBILENET_WEIGHTS, PlainGraph
 from tensor_detector.features.registry import load_features
 from tensor_detector.features.weights import onnx_session
 
@@ -73,9 +69,14 @@ def streaming(detect, size=VGA):
 @cache
 def network_pass():
     """The unit of cost: all of the float32 MobileNetV3-small at 640×480, and nothing else."""
-    build = partial(mobilenet_graph, layers=[LAST_LAYER])
-    session = onnx_session(MOBILENET_WEIGHTS, build, "mobilenet-whole-v2")
-    return partial(session.run, None, {"image": network_input(frames()[0])})
+
+    def build(tensors):
+        graph = PlainGraph(tensors)
+        return graph.model([graph.channels_last(LAST_LAYER)])
+
+    session = onnx_session(MOBILENET_WEIGHTS, build, "mobilenet-whole-v3")
+    planes = (frames()[0] - MEAN).transpose(2, 0, 1)[None].copy()
+    return partial(session.run, None, {"image": planes})
 
 
 def as_lessons(experts):

@@ -6,6 +6,7 @@ those of photographs: shapes of all sizes, each hiding those beneath it.
 
 from __future__ import annotations
 
+from bisect import bisect
 from functools import lru_cache
 
 import cv2
@@ -15,6 +16,7 @@ CLUTTER_PICTURES = 16  # are learnt from
 UNSEEN_CLUTTER = range(CLUTTER_PICTURES, CLUTTER_PICTURES + 10)  # these only calibrate
 _WIDTH, _HEIGHT = 640, 480
 _CLOTHS = 4
+_ROTATIONS = cv2.ROTATE_90_COUNTERCLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_CLOCKWISE
 
 
 @lru_cache(maxsize=CLUTTER_PICTURES)
@@ -35,12 +37,14 @@ def _cloths(random: np.random.Generator) -> np.ndarray:
     """Bands of fine texture, from a regular weave to gravel."""
     bands = []
     for _ in range(_CLOTHS):
-        weave = np.tile(random.normal(size=random.integers(2, 9, 2)), (128, 128))[:256, :256]
+        motif = random.normal(size=random.integers(2, 9, 2))
+        weave = np.tile(motif, [-(-256 // side) for side in motif.shape])[:256, :256]
         regularity = random.uniform()
         shades = regularity * weave + (1 - regularity) * random.normal(size=weave.shape)
-        cloth = _colour(random) + random.uniform(15, 70) * shades[..., None]
+        colour, shades = _colour(random), random.uniform(15, 70) * shades
+        pixels = cv2.merge([(shades + level).clip(0, 255).astype(np.uint8) for level in colour])
         warp = cv2.getRotationMatrix2D((0, 0), random.uniform(0, 180), random.uniform(1.5, 5))
-        pixels, size = np.clip(cloth, 0, 255).astype(np.uint8), (_WIDTH // _CLOTHS, _HEIGHT)
+        size = _WIDTH // _CLOTHS, _HEIGHT
         bands.append(cv2.warpAffine(pixels, warp, size, borderMode=cv2.BORDER_WRAP))
     return np.hstack(bands)
 
@@ -59,7 +63,7 @@ def _drop_leaf(picture: np.ndarray, radius: float, random: np.random.Generator) 
         cv2.ellipse(mask, outline, (1,), -1)
     else:
         corners = cv2.boxPoints(outline) + random.normal(
-            0, radius * random.choice([0, 0.15]), (4, 2)
+            0, radius * 0.15 * random.integers(2), (4, 2)
         )
         cv2.fillPoly(mask, [corners.astype(np.int32)], (1,))
     x, y = random.integers(_WIDTH) - side // 2, random.integers(_HEIGHT) - side // 2
@@ -73,11 +77,11 @@ def _drop_leaf(picture: np.ndarray, radius: float, random: np.random.Generator) 
 
 def _paint(side: int, random: np.random.Generator) -> np.ndarray:
     """A shaded, grainy, striped or printed surface."""
-    kind = random.choice(4, p=[0.45, 0.2, 0.15, 0.2])
+    kind = bisect((0.45, 0.65, 0.8), random.random())
     grain = max(2, int(side / random.uniform(2, 10)))
     rows, columns = [(2, 3), (grain, grain), (2, grain), (2, 2)][kind]
     shades = random.normal(0, random.uniform(5, 35), (rows, columns, 1))
-    paint = cv2.resize(np.clip(_colour(random) + shades, 0, 255).astype(np.uint8), (side, side))
+    paint = cv2.resize((_colour(random) + shades).clip(0, 255).astype(np.uint8), (side, side))
     if kind == 3:
         ink, height = _colour(random).tolist(), int(random.uniform(7, 10 + side / 5))
         for y in range(height, side, height + 3):
@@ -85,12 +89,14 @@ def _paint(side: int, random: np.random.Generator) -> np.ndarray:
             cv2.putText(
                 paint, text, (0, y), cv2.FONT_HERSHEY_SIMPLEX, height / 28, ink, 1 + height // 12
             )
-    return np.ascontiguousarray(np.rot90(paint, int(random.integers(4))))
+    turns = random.integers(4)
+    return cv2.rotate(paint, _ROTATIONS[turns - 1]) if turns else paint
 
 
 def _colour(random: np.random.Generator) -> np.ndarray:
     """Mostly muted, as indoors."""
-    return np.clip(random.uniform(0, 255) + random.normal(0, random.choice([6, 20, 70]), 3), 0, 255)
+    grey = random.uniform(0, 255)
+    return random.normal(grey, (6, 20, 70)[random.integers(3)], 3).clip(0, 255)
 
 
 def _smooth_noise(

@@ -12,7 +12,9 @@ from tensor_detector.features.maps import FeatureMap, shrink
 _HUES, _GREYS = 6, 4  # with three kinds of each hue, the paper's 22 bins
 _HISTOGRAM_SIDE = 160  # pixels; colours need no more
 _PROBES = np.linspace(-0.33, 0.33, 14)  # in window sizes: the middle, which is seldom background
+_PROBE_SHARES = np.full(len(_PROBES) ** 2, len(_PROBES) ** -2.0, np.float32)
 _TABLE_BITS = 5  # a channel
+_TABLE_STRIDES = 1 << _TABLE_BITS * np.array([2, 1, 0])
 
 
 class ColourHistograms:
@@ -47,10 +49,10 @@ def palettes(cells: FeatureMap, windows: np.ndarray) -> np.ndarray:
     limits = np.array(cells.image.shape[1::-1])
     scale = limits / np.multiply(cells.shape[::-1], cells.step)
     spots = (windows[:, :2, None] + windows[:, 2:, None] * _PROBES) * scale[:, None]
-    x, y = np.clip(spots, 0, limits[:, None] - 1).astype(int).transpose(1, 0, 2)
-    colours = cells.image[y[:, :, None], x[:, None, :]].reshape(-1, len(_PROBES) ** 2, 3)
-    blue, green, red = (colours >> (8 - _TABLE_BITS)).transpose(2, 0, 1)
-    return np.sqrt(_membership_table()[blue, green, red].mean(axis=1))
+    x, y = spots.clip(0, limits[:, None] - 1).astype(int).transpose(1, 0, 2)
+    pixels = (y[:, :, None] * limits[0] + x[:, None, :]).reshape(len(windows), len(_PROBES) ** 2)
+    colours = cells.image.reshape(-1, 3).take(pixels, axis=0) >> (8 - _TABLE_BITS)
+    return np.sqrt(_PROBE_SHARES @ _membership_table().take(colours @ _TABLE_STRIDES, axis=0))
 
 
 @cache
@@ -58,7 +60,7 @@ def _membership_table() -> np.ndarray:
     levels = 2**_TABLE_BITS
     cube = (np.indices((levels,) * 3).transpose(1, 2, 3, 0) + 0.5) * (256 / levels)
     table = _memberships(cube.reshape(levels, -1, 3))
-    return table.reshape(*cube.shape[:3], -1).astype(np.float32)
+    return table.reshape(levels**3, -1).astype(np.float32)
 
 
 def _memberships(image: np.ndarray) -> np.ndarray:

@@ -9,7 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from tensor_detector.detection.als import Discriminant
-from tensor_detector.detection.correlation import FilterBank, Transforms
+from tensor_detector.detection.correlation import FilterBank
+from tensor_detector.detection.fourier import Transforms
 from tensor_detector.detection.views import View
 from tensor_detector.detection.windows import (
     filter_bank,
@@ -56,8 +57,10 @@ class Examples:
     def pool(self, windows: np.ndarray, sources: np.ndarray) -> np.ndarray:
         tensors = np.empty((len(windows), *self.tensors.shape[1:]), np.float32)
         for source in np.unique(sources):
-            cells, chosen = self.views[source].map, sources == source
-            tensors[chosen] = cells.pool(*self.grid.weights(windows[chosen], cells.shape))
+            cells, chosen = self.views[source].map, np.flatnonzero(sources == source)
+            pooled = cells.pool(*self.grid.weights(windows[chosen], cells.shape))
+            for number, tensor in zip(chosen.tolist(), pooled, strict=True):
+                tensors[number] = tensor
         return tensors
 
     def random_windows(self, view: View, count: int) -> np.ndarray:

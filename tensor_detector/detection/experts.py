@@ -13,9 +13,9 @@ from tensor_detector.detection.als import Discriminant, fit_discriminant
 from tensor_detector.detection.channels import Background, channel_directions
 from tensor_detector.detection.clutter import CLUTTER_PICTURES, UNSEEN_CLUTTER
 from tensor_detector.detection.colours import ColourHistograms, palettes
-from tensor_detector.detection.correlation import Transforms
 from tensor_detector.detection.ensemble import COMPONENTS, Expert, SecondLook
 from tensor_detector.detection.examples import Examples, on_level
+from tensor_detector.detection.fourier import Transforms
 from tensor_detector.detection.lessons import Lesson, content_seed
 from tensor_detector.detection.likeness import Likeness, summaries
 from tensor_detector.detection.pyramid import Pyramid
@@ -116,8 +116,10 @@ def _object_tensors(
 ) -> np.ndarray:
     """The boxes' tensors, in the full channel space."""
     most = math.ceil(_MAX_OBJECT_TENSORS / sum(bool(len(view.boxes)) for view in views) * 2)
-    tensors = []
-    for view in views:
-        boxes = random.permutation(on_level(view.boxes, view.level, shapes))[:most]
-        tensors.append(view.map.pool(*grid.weights(boxes, view.map.shape)))
-    return np.concatenate(tensors)
+    tensors = (
+        tensor
+        for view in views
+        for boxes in [random.permutation(on_level(view.boxes, view.level, shapes))[:most]]
+        for tensor in view.map.pool(*grid.weights(boxes, view.map.shape))
+    )
+    return np.fromiter(tensors, np.dtype((np.float32, (*grid.shape, len(views[0].map.mean)))))

@@ -10,7 +10,8 @@ import numpy as np
 from tensor_detector.detection.lessons import Lesson, content_seed
 from tensor_detector.detection.peaks import distinct
 from tensor_detector.detection.pyramid import Pyramid
-from tensor_detector.detection.scanner import Candidates, Scanner
+from tensor_detector.detection.rating import Candidates, rate
+from tensor_detector.detection.scanner import Scanner
 from tensor_detector.detection.views import View
 from tensor_detector.detection.windows import best_iou
 
@@ -42,7 +43,7 @@ class Frame:
 
     def scan(self, scanner: Scanner, least: float, *, thorough: bool = False) -> Candidates:
         pyramid = self.pyramid
-        return scanner.rate(pyramid, *scanner.peaks(pyramid, least), least, thorough=thorough)
+        return rate(pyramid, [scanner.peaks(pyramid, least)], least, thorough=thorough)[0]
 
     def are_false(self, windows: np.ndarray) -> np.ndarray:
         known = ~np.isnan(self.views[0].targets(self.views[0].map.to_cells(windows)))

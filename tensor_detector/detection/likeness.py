@@ -15,7 +15,8 @@ from tensor_detector.detection.clustering import cluster
 
 # The share of each row and each column of the ringed grid in a window's summary: mostly its middle.
 PROFILE = np.array([0, 1, 3, 3, 1, 0], np.float32) / 8
-_RING = (np.outer(PROFILE, PROFILE) == 0).ravel().astype(np.float32) / 20
+_MIDDLE = np.outer(PROFILE, PROFILE).ravel()
+MIDDLE_AND_RING = np.stack([_MIDDLE, (_MIDDLE == 0) / np.float32(20)])  # weights of the bins
 _MAX_PROTOTYPES = 256  # bounds the cost of an object with many experts
 _NEAREST = 3  # prototypes, whose cosines are averaged
 _VARIANCE_FLOOR = 0.5  # of the mean variance: keeps nearly dead channels from being blown up
@@ -26,12 +27,7 @@ _PIN_SHARPNESS = 7.0  # a pin keeps 70% of its pull at a cosine of .95, and 6% a
 
 def summaries(tensors: np.ndarray) -> np.ndarray:
     """(N, rows, columns, channels) to (N, channels)."""
-    return np.outer(PROFILE, PROFILE).ravel() @ tensors.reshape(len(tensors), -1, tensors.shape[3])
-
-
-def surroundings(tensors: np.ndarray) -> np.ndarray:
-    """Summaries of the outer ring of bins."""
-    return _RING @ tensors.reshape(len(tensors), -1, tensors.shape[3])
+    return _MIDDLE @ tensors.reshape(len(tensors), -1, tensors.shape[3])
 
 
 def pin_kernel(descriptors: np.ndarray, pins: np.ndarray) -> np.ndarray:
@@ -76,11 +72,13 @@ class Likeness:
     def describe(self, summaries: np.ndarray) -> np.ndarray:
         """Summaries to descriptors, which have unit length."""
         vectors = (summaries - self.mean) * self.scale
-        return vectors / np.sqrt(np.einsum("nc,nc->n", vectors, vectors) + 1e-12)[:, None]
+        vectors /= np.sqrt((vectors[..., None, :] @ vectors[..., None])[..., 0] + 1e-12)
+        return vectors
 
     def of(self, descriptors: np.ndarray) -> np.ndarray:
-        nearest = np.sort(descriptors @ self.prototypes.T, axis=1)[:, -_NEAREST:]
-        return nearest.sum(axis=1) / nearest.shape[1]
+        cosines = descriptors @ self.prototypes.T
+        cosines.sort()
+        return cosines[..., -_NEAREST:].sum(axis=-1) / min(len(self.prototypes), _NEAREST)
 
     def pull(self, descriptors: np.ndarray) -> np.ndarray:
         return pin_kernel(descriptors, self.pins) @ self.pulls

@@ -24,9 +24,14 @@ class Pyramid:
 
     def tensors(self, grid: Grid, windows: np.ndarray) -> np.ndarray:
         pooled = np.empty((len(windows), *grid.shape, len(self.maps[0].mean)), np.float32)
-        for chosen, cells, rows, columns in self._by_level(grid, windows):
-            pooled[chosen] = cells.pool(rows, columns)
+        for number, tensor in self.each_tensor(grid, windows):
+            pooled[number] = tensor
         return pooled
+
+    def each_tensor(self, grid: Grid, windows: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+        """Each window's number and tensor, in no order. A tensor is valid until the next."""
+        for chosen, cells, rows, columns in self._by_level(grid, windows):
+            yield from zip(chosen.tolist(), cells.pool(rows, columns), strict=True)
 
     def summaries(self, grid: Grid, windows: np.ndarray) -> np.ndarray:
         """Equal to `likeness.summaries` of the tensors, at a fraction of their cost."""
@@ -42,6 +47,6 @@ class Pyramid:
         least = [grid.native_size * math.sqrt(math.prod(cells.step)) for cells in maps[1:]]
         choice = np.searchsorted(least, sizes(windows) * _LEVEL_SLACK)
         for index in set(choice.tolist()):
-            chosen, cells = choice == index, maps[index]
+            chosen, cells = (choice == index).nonzero()[0], maps[index]
             rows, columns = grid.weights(cells.to_cells(windows[chosen]), cells.shape)
             yield chosen, cells, rows, columns

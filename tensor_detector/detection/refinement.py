@@ -49,14 +49,18 @@ class Refiner:
         slopes = self.slopes + slopes.reshape(self.slopes.shape)
         return Refiner(self.directions, slopes, self.intercepts + intercepts)
 
-    def refine(self, tensors: np.ndarray, windows: np.ndarray) -> np.ndarray:
-        inputs = tensors.reshape(-1, tensors.shape[-1]) @ self.directions.T
-        steps = np.clip(self._predict(inputs.reshape(len(tensors), -1)), -_MAX_STEP, _MAX_STEP)
-        centres, extents = windows[:, :2], windows[:, 2:]
-        return np.hstack([centres + steps[:, :2] * extents, extents * np.exp(steps[:, 2:])])
+    def steps(self, tensor: np.ndarray) -> np.ndarray:
+        """The way from the window of this tensor to its box, for `stepped`."""
+        return self._predict((tensor.reshape(-1, tensor.shape[-1]) @ self.directions.T).ravel())
 
     def _predict(self, inputs: np.ndarray) -> np.ndarray:
         return inputs @ self.slopes.reshape(4, -1).T + self.intercepts
+
+
+def stepped(windows: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    steps, extents = steps.clip(-_MAX_STEP, _MAX_STEP), windows[:, 2:]
+    moved = windows[:, :2] + steps[:, :2] * extents, extents * np.exp(steps[:, 2:])
+    return np.concatenate(moved, axis=1)
 
 
 def _steps(windows: np.ndarray, boxes: np.ndarray) -> np.ndarray:

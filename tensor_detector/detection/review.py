@@ -13,6 +13,7 @@ from tensor_detector.detection.experts import ExpertTrainer
 from tensor_detector.detection.frames import HARMLESS_MARGIN, HIT, Frame
 from tensor_detector.detection.likeness import Likeness
 from tensor_detector.detection.pins import pinned
+from tensor_detector.detection.rating import rate
 from tensor_detector.detection.refinement import Refiner
 from tensor_detector.detection.scanner import Scanner
 from tensor_detector.detection.weighting import fitted_weights
@@ -90,8 +91,8 @@ class Review:
         """Moves the threshold with the margins of clutter, and with those of the object itself."""
         scanner, false, true = self._scanner(ensemble), [], []
         for pyramid in self._trainer.unseen_clutter:
-            windows, responses = (peak[:_CLUTTER_PEAKS] for peak in scanner.peaks(pyramid, -np.inf))
-            false.append(scanner.rate(pyramid, windows, responses, -np.inf).margins.max())
+            peaks = scanner.peaks(pyramid, -np.inf).best(_CLUTTER_PEAKS)
+            false.append(rate(pyramid, [peaks], -np.inf)[0].margins.max())
         # A correction is a hard case, for which the threshold should not drop everywhere.
         for frame in (frame for frame in self._frames if not frame.lesson.correction):
             found = frame.scan(scanner, HARMLESS_MARGIN)

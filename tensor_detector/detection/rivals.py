@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tensor_detector.detection.likeness import Likeness
-from tensor_detector.detection.windows import ious, nested_shares
+from tensor_detector.detection.windows import areas, ious, shared_areas
 
 _RIVALS = 9  # the most alike; bounds the work however many objects there are
 _RIVAL_PROTOTYPES = 48  # the most typical, of each
@@ -54,7 +54,8 @@ def box_penalties(windows: np.ndarray, margins: np.ndarray) -> np.ndarray:
     """What each window loses to a better one, of another object, that claims the same place."""
     gaps = np.maximum(margins - margins[:, None], 0)
     same = _SAME_BOX_WEIGHT * gaps * (ious(windows, windows) > _SAME_BOX)
-    part = np.minimum(gaps, _MAX_PART_PENALTY) * (nested_shares(windows, windows) > _PART)
+    within = shared_areas(windows[:, None], windows) > _PART * areas(windows)[:, None]
+    part = np.minimum(gaps, _MAX_PART_PENALTY) * within
     return np.maximum(same, part).max(axis=1)
 
 

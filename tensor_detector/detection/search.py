@@ -9,10 +9,11 @@ import cv2
 import numpy as np
 
 from tensor_detector.boxes import Box, Detection, Point
-from tensor_detector.detection.correlation import Transforms
 from tensor_detector.detection.ensemble import Ensemble
+from tensor_detector.detection.fourier import Transforms
 from tensor_detector.detection.peaks import distinct
 from tensor_detector.detection.pyramid import Pyramid
+from tensor_detector.detection.rating import rate
 from tensor_detector.detection.rivals import Rivals, box_penalties
 from tensor_detector.detection.scanner import Scanner
 from tensor_detector.detection.threads import limited_threads
@@ -20,7 +21,7 @@ from tensor_detector.features.maps import Features
 
 DEFAULT_THRESHOLD = 0.5
 _STEEPNESS = 5.0  # of the score over the margin: a clear view of a taught object gets about .8
-_BATCH = 32  # objects that share one matrix product, whose result still fits the cache
+_BATCH = 64  # objects that share their matrix products, whose results still fit the cache
 
 
 class Search:
@@ -100,26 +101,20 @@ class Search:
         """The name, window and margin of what a batch of objects finds."""
         scanners = [self._scanners[name] for name in names]
         planes = {
-            level: np.split(pyramid.maps[level].project(directions), len(names))
+            level: pyramid.maps[level].project(directions)
             for level in {level for scanner in scanners for level in scanner.shapes}
         }
-        peaks = [
-            scanner.peaks(pyramid, least, {level: planes[level][index] for level in scanner.shapes})
-            for index, scanner in enumerate(scanners)
-        ]
-        summaries: Sequence[np.ndarray | None] = [None] * len(names)
-        if self._features.pretrained:
-            every_peak = np.concatenate([windows for windows, _ in peaks])
-            starts = np.cumsum([len(windows) for windows, _ in peaks])[:-1]
-            summaries = np.split(pyramid.summaries(scanners[0].ensemble.grid, every_peak), starts)
-        for name, scanner, (windows, responses), own in zip(
-            names, scanners, peaks, summaries, strict=True
+        peaks, start = [], 0
+        for scanner in scanners:
+            own = slice(start, start := start + len(scanner.ensemble.directions))
+            peaks.append(scanner.peaks(pyramid, least, {n: planes[n][own] for n in scanner.shapes}))
+        for name, scanner, candidates in zip(
+            names, scanners, rate(pyramid, peaks, least), strict=True
         ):
-            if not len(windows):
-                continue
-            candidates = scanner.rate(pyramid, windows, responses, least, own)
             margins, look = candidates.margins, scanner.ensemble.second_look
-            if look and (margins >= least).any():
+            if not any(margin >= least for margin in margins.tolist()):
+                continue
+            if look:
                 margins = margins - self._rivals.penalties(look.likeness, candidates.refined)
             for index in distinct(candidates.windows, margins):
                 if margins[index] >= least:

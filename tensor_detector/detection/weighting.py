@@ -33,7 +33,7 @@ def fitted_weights(
     signed, importance = [], []
     for frame in frames:
         random, pyramid = frame.random(), frame.pyramid
-        peaks, _ = scanner.peaks(pyramid, HARMLESS_MARGIN)
+        peaks = scanner.peaks(pyramid, HARMLESS_MARGIN).windows
         wanted = jittered(frame.boxes, _COPIES, TIGHT_JITTER, random)
         denied = jittered(frame.negatives, _COPIES, TIGHT_JITTER, random)
         unwanted = np.vstack([peaks[frame.are_false(peaks)][:_FALSE_PEAKS], denied])

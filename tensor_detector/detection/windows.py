@@ -26,25 +26,27 @@ def as_windows(boxes: Iterable[Box]) -> np.ndarray:
 
 
 def sizes(windows: np.ndarray) -> np.ndarray:
-    return np.sqrt(windows[:, -2] * windows[:, -1])
+    return np.sqrt(areas(windows))
 
 
-def _shared_areas(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """(N, M): the area that each of N windows shares with each of M."""
-    a, b = first.T[:, :, None], second.T[:, None, :]
-    sides = np.minimum((a[2:] + b[2:]) / 2 - np.abs(a[:2] - b[:2]), np.minimum(a[2:], b[2:]))
-    np.maximum(sides, 0, out=sides)
-    return sides[0] * sides[1]
+def areas(windows: np.ndarray) -> np.ndarray:
+    return windows[..., -2] * windows[..., -1]
+
+
+def shared_areas(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Of pairs of windows, from arrays (..., 4) that broadcast."""
+    shared = np.ones(())
+    for axis in (0, 1):
+        a, b = first[..., axis + 2], second[..., axis + 2]
+        sides = (a + b) / 2 - np.abs(first[..., axis] - second[..., axis])
+        shared = shared * np.maximum(np.minimum(sides, np.minimum(a, b)), 0)
+    return shared
 
 
 def ious(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    shared = _shared_areas(first, second)
-    return shared / ((first[:, 2] * first[:, 3])[:, None] + second[:, 2] * second[:, 3] - shared)
-
-
-def nested_shares(windows: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """(N, M): the share of each window that lies within each of the others."""
-    return _shared_areas(windows, others) / (windows[:, 2] * windows[:, 3])[:, None]
+    """(N, M): of each of N windows with each of M."""
+    shared = shared_areas(first[:, None], second)
+    return shared / (areas(first)[:, None] + areas(second) - shared)
 
 
 def best_iou(windows: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -86,14 +88,16 @@ def filter_bank(
 
 def highest(responses: np.ndarray, floor: float, count: int) -> np.ndarray:
     """The indices of at most `count` responses above `floor`, in no order."""
-    high = np.flatnonzero(responses > floor)
-    return high if len(high) <= count else high[np.argpartition(responses[high], -count)[-count:]]
+    high = (responses > floor).nonzero()[0]
+    return high if len(high) <= count else high[responses[high].argpartition(-count)[-count:]]
 
 
 def windows_at(indices: np.ndarray, shapes: np.ndarray, map_shape: tuple[int, int]) -> np.ndarray:
     """The windows, in cells, of flat indices into a bank's responses."""
-    shape, y, x = np.unravel_index(indices, (len(shapes), *map_shape))
-    return np.column_stack([x, y, shapes[shape]])
+    windows = np.empty((len(indices), 4))
+    shape, windows[:, 1], windows[:, 0] = np.unravel_index(indices, (len(shapes), *map_shape))
+    windows[:, 2:] = shapes[shape]
+    return windows
 
 
 def _aspects(taught: np.ndarray) -> np.ndarray:

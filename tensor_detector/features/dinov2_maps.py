@@ -8,7 +8,7 @@ import numpy as np
 
 from tensor_detector.features.dinov2_graph import DINOV2_WEIGHTS, PATCH, Dinov2
 from tensor_detector.features.grid import RINGED_EDGES, Grid
-from tensor_detector.features.maps import Features, unit_cells
+from tensor_detector.features.maps import Features
 
 _GRID = Grid(
     RINGED_EDGES,
@@ -42,4 +42,5 @@ class Dinov2Features(Features):
         return _GRID
 
     def _parts(self, image: np.ndarray) -> list[np.ndarray]:
-        return [unit_cells(self._network.tokens(image)[1])]
+        cells = self._network.tokens(image)[1]
+        return [cells / np.sqrt((cells**2).sum(axis=2, keepdims=True) + np.float32(1e-6))]

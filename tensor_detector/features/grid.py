@@ -46,7 +46,7 @@ def bin_weights(
     # A bin narrower than a cell is widened to one, which interpolates linearly.
     width = np.maximum(bounds[:, 1:] - bounds[:, :-1], 1)
     distance = np.abs(np.arange(length, dtype=np.float32) - middle)
-    return np.clip((width + 1) / 2 - distance, 0, 1) / width
+    return np.minimum(np.maximum((width + 1) / 2 - distance, 0), 1) / width
 
 
 # For network features: the outer ring of bins sees the object's surroundings.

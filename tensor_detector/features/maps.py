@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import accumulate
 
 import cv2
 import numpy as np
@@ -14,8 +15,10 @@ import numpy as np
 from tensor_detector.features.grid import Grid
 
 # Raise it with any change, in features or learning, that makes stored models invalid.
-RECIPE_VERSION = 5
+RECIPE_VERSION = 6
 _MAX_ZOOM = 3.0  # enlarging a thumbnail further adds only blur
+_FEW_DIRECTIONS = 16
+_AVERAGED = 48  # windows a matrix product
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +34,7 @@ class FeatureMap:
     origin: tuple[float, float]
     image: np.ndarray  # that it was made from, at this level's size
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, int]:
         height, width, _ = self.parts[0].shape
         return height, width
@@ -44,42 +47,50 @@ class FeatureMap:
     def project(self, directions: np.ndarray) -> np.ndarray:
         """(K, channels) directions to (K, height, width) planes, less their means."""
         height, width = self.shape
-        sums: dict[tuple[int, ...], np.ndarray] = {}
-        for part, channels in self._with_channels():
-            planes = directions[:, channels] @ part.reshape(-1, part.shape[2]).T
-            if part.shape[:2] in sums:
-                sums[part.shape[:2]] += planes
-            else:
-                sums[part.shape[:2]] = planes
-        result = sums.pop(self.shape).reshape(-1, height, width)
-        for (rows, columns), planes in sums.items():
-            wide = planes.reshape(-1, columns) @ _doubling(width).T
-            result += _doubling(height) @ wide.reshape(-1, rows, width)
-        result -= (directions @ self.mean)[:, None, None]
-        return result
+        planes = -(directions @ self.mean)
+        for part, channels in self._with_channels:
+            # BLAS multiplies small matrices without repacking them, so a few directions go by row.
+            cells = part if len(directions) <= _FEW_DIRECTIONS else part.reshape(-1, part.shape[2])
+            own = (cells @ directions[:, channels].T).reshape(*part.shape[:2], -1)
+            if part.shape[:2] != self.shape:
+                wide = (_doubling(width) @ own).reshape(len(own), -1)
+                own = (_doubling(height) @ wide).reshape(height, width, -1)
+            planes = np.add(own, planes, out=own)
+        return planes.transpose(2, 0, 1)
 
-    def pool(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """Weights (N, a, height) and (N, b, width) to N tensors (N, a, b, channels)."""
-        pooled = np.empty((*rows.shape[:2], columns.shape[1], len(self.mean)), np.float32)
-        for part, channels in self._with_channels():
+    def pool(self, rows: np.ndarray, columns: np.ndarray) -> Iterator[np.ndarray]:
+        """Weights (N, a, height) and (N, b, width) to N tensors (a, b, channels).
+
+        They come in one buffer, which stays in the cache: each is valid until the next.
+        """
+        tensor = np.empty((rows.shape[1], columns.shape[1], len(self.mean)), np.float32)
+        outside = 1 - rows.sum(axis=2)[:, :, None] * columns.sum(axis=2)[:, None, :]
+        plans = []
+        for part, channels in self._with_channels:
             down, across = self._weights_for(part, rows, columns)
-            for index, (ys, xs) in enumerate(zip(_spans(down), _spans(across), strict=True)):
+            plans.append((part, down, across, _spans(down), _spans(across), tensor[..., channels]))
+        for index, overhang in enumerate(outside.max(axis=(1, 2), initial=0).tolist()):
+            for part, down, across, row_spans, column_spans, target in plans:
+                ys, xs = row_spans[index], column_spans[index]
                 crop = part[ys, xs]
                 lines = down[index, :, ys] @ crop.reshape(len(crop), -1)
-                lines = lines.reshape(len(lines), *crop.shape[1:])
-                np.matmul(across[index, :, xs], lines, out=pooled[index, :, :, channels])
-        outside = 1 - rows.sum(axis=2)[:, :, None] * columns.sum(axis=2)[:, None, :]
-        overhanging = outside > 1e-5
-        pooled[overhanging] += outside[overhanging][:, None] * self.mean
-        return pooled
+                np.matmul(across[index, :, xs], lines.reshape(-1, *crop.shape[1:]), out=target)
+            if overhang > 1e-5:
+                tensor += outside[index, :, :, None] * self.mean
+            yield tensor
 
     def average(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """`pool` into a single bin, all windows at once, from (N, height) and (N, width)."""
         means = (1 - rows.sum(axis=1) * columns.sum(axis=1))[:, None] * self.mean
-        for part, channels in self._with_channels():
+        # Windows at like heights go together, so that each group reads only some of the rows.
+        order = rows.argmax(axis=1).argsort()
+        groups = [order[start : start + _AVERAGED] for start in range(0, len(rows), _AVERAGED)]
+        for part, channels in self._with_channels:
             down, across = self._weights_for(part, rows, columns)
-            weights = (down[:, :, None] * across[:, None, :]).reshape(len(rows), -1)
-            means[:, channels] += weights @ part.reshape(-1, part.shape[2])
+            for group in groups:
+                (ys,) = _spans(down[None, group])
+                weights = (down[group, ys, None] * across[group, None]).reshape(len(group), -1)
+                means[group, channels] += weights @ part[ys].reshape(-1, part.shape[2])
         return means
 
     def cells(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -103,11 +114,10 @@ class FeatureMap:
             return rows, columns
         return rows @ _doubling(self.shape[0]), columns @ _doubling(self.shape[1])
 
-    def _with_channels(self) -> Iterator[tuple[np.ndarray, slice]]:
-        start = 0
-        for part in self.parts:
-            yield part, slice(start, start + part.shape[2])
-            start += part.shape[2]
+    @cached_property
+    def _with_channels(self) -> list[tuple[np.ndarray, slice]]:
+        ends = accumulate(part.shape[2] for part in self.parts)
+        return [(p, slice(end - p.shape[2], end)) for p, end in zip(self.parts, ends, strict=True)]
 
 
 class Features(ABC):
@@ -168,16 +178,6 @@ def shrink(image: np.ndarray, width: int, height: int) -> np.ndarray:
     while image.shape[1] >= 2 * width and image.shape[0] >= 2 * height:
         image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
     return image if image.shape[:2] == (height, width) else cv2.resize(image, (width, height))
-
-
-def unit_cells(*layers: np.ndarray) -> np.ndarray:
-    """Join (height, width, channels) layers, with each cell of each scaled to unit length."""
-    ends = np.cumsum([layer.shape[2] for layer in layers]).tolist()
-    joined = np.empty((*layers[0].shape[:2], ends[-1]), np.float32)
-    for layer, end in zip(layers, ends, strict=True):
-        gains = 1 / np.sqrt((layer[..., None, :] @ layer[..., None])[..., 0] + np.float32(1e-6))
-        np.multiply(layer, gains, out=joined[..., end - layer.shape[2] : end])
-    return joined
 
 
 @lru_cache(maxsize=64)

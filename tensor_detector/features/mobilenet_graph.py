@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import cv2
 import numpy as np
 
 from tensor_detector.features.weights import Weights
@@ -19,7 +18,7 @@ MOBILENET_WEIGHTS = Weights(
     file="model.safetensors",
     sha256="46d2c063b18125884c48937afa4c49e18128869e52e8db96df48bf0a4d7ff697",
 )
-_MEAN = np.array([0.406, 0.456, 0.485], np.float32) * 255  # BGR
+MEAN = np.array([104, 116, 124], np.float32)  # BGR; rounded, so that bytes can be padded with it
 _DEVIATION = np.array([0.225, 0.224, 0.229], np.float32) * 255
 LAST_LAYER = "blocks.5.0.conv"
 _BLOCKS = ("0.0", "1.0", "1.1", "2.0", "2.1", "2.2", "3.0", "3.1", "4.0", "4.1", "4.2")
@@ -28,60 +27,47 @@ _RELU_BLOCKS = ("0.0", "1.0", "1.1")
 _NORM_EPSILON = 1e-5
 
 
-def network_input(image: np.ndarray) -> np.ndarray:
-    """uint8 BGR to centred planes, (1, 3, height, width). The graph does the scaling."""
-    planes = np.empty((1, 3, *image.shape[:2]), np.float32)
-    for plane, channel, mean in zip(planes[0], cv2.split(image), _MEAN, strict=True):
-        plane[:] = channel
-        plane -= mean
-    return planes
+class PlainGraph:
+    """The network as published, from BGR planes less `MEAN` to layers with their channels last."""
 
+    input_type = "FLOAT"
+    input_shape: tuple[int | str, ...] = 1, 3, "height", "width"
 
-def mobilenet_graph(tensors: dict[str, np.ndarray], layers: Sequence[str]) -> ModelProto:
-    """From `network_input(image)` to the activations of `layers`.
-
-    They come channels last, and at a stride of 16 or more.
-    """
-    return _Builder(tensors).model(layers)
-
-
-class _Builder:
     def __init__(self, tensors: dict[str, np.ndarray]) -> None:
         stem = tensors["conv_stem.weight"][:, ::-1] / _DEVIATION[:, None, None]
         self._tensors = {**tensors, "conv_stem.weight": stem}
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
         self._activations: dict[str, str] = {}
-
-    def model(self, layers: Sequence[str]) -> ModelProto:
-        from onnx import TensorProto, helper
-
-        maps = self._layer("image", "conv_stem", "bn1", "HardSwish", stride=2)
+        maps = self._stem("image")
         for block in _BLOCKS:
             maps = self._block(maps, block)
         self._layer(maps, LAST_LAYER, "blocks.5.0.bn1", "HardSwish")
-        outputs = [self._output(layer) for layer in layers]
+
+    def channels_last(self, layer: str) -> str:
+        return self._node("Transpose", self._activations[layer], perm=[0, 2, 3, 1])
+
+    def model(self, outputs: Sequence[str]) -> ModelProto:
+        """With only the nodes that the outputs need."""
+        from onnx import TensorProto, helper
+
         needed, nodes = set(outputs), []
         for node in reversed(self._nodes):
             if node.output[0] in needed:
                 needed.update(node.input)
                 nodes.append(node)
+        input_type = TensorProto.DataType.Value(self.input_type)
         graph = helper.make_graph(
             nodes[::-1],
             "mobilenetv3-small",
-            [helper.make_tensor_value_info("image", TensorProto.FLOAT, [1, 3, "height", "width"])],
+            [helper.make_tensor_value_info("image", input_type, self.input_shape)],
             [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
             [constant for constant in self._constants if constant.name in needed],
         )
         return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 14)], ir_version=8)
 
-    def _output(self, layer: str) -> str:
-        maps = self._activations[layer]
-        if layer.startswith("blocks.1."):
-            channels = len(self._tensors[f"{layer}.weight"])
-            blur = np.tile(np.outer([1, 2, 1], [1, 2, 1]) / 16, (channels, 1, 1, 1))
-            maps = self._node("Conv", maps, blur, group=channels, strides=[2, 2], pads=[1] * 4)
-        return self._node("Transpose", maps, perm=[0, 2, 3, 1])
+    def _stem(self, image: str) -> str:
+        return self._layer(image, "conv_stem", "bn1", "HardSwish", stride=2)
 
     def _block(self, maps: str, block: str) -> str:
         name = f"blocks.{block}"
@@ -89,26 +75,29 @@ class _Builder:
         stride = 2 if block in _STRIDED_BLOCKS else 1
         if block == "0.0":  # the one block that does not expand
             hidden = self._layer(maps, f"{name}.conv_dw", f"{name}.bn1", activation, stride)
-            return self._layer(self._excite(hidden, name), f"{name}.conv_pw", f"{name}.bn2")
+            return self._project(hidden, name, "conv_pw", "bn2")
         hidden = self._layer(maps, f"{name}.conv_pw", f"{name}.bn1", activation)
         hidden = self._layer(hidden, f"{name}.conv_dw", f"{name}.bn2", activation, stride)
-        hidden = self._layer(self._excite(hidden, name), f"{name}.conv_pwl", f"{name}.bn3")
+        hidden = self._project(hidden, name, "conv_pwl", "bn3")
         return hidden if block.endswith(".0") else self._node("Add", hidden, maps)
 
-    def _excite(self, maps: str, name: str) -> str:
-        if f"{name}.se.conv_reduce.weight" not in self._tensors:
-            return maps
+    def _project(self, maps: str, block: str, name: str, norm: str) -> str:
+        """The end of a block: squeeze and excite, if it has that, and a 1×1 convolution."""
+        kernel, bias = self._folded(f"{block}.{name}", f"{block}.{norm}")
+        if f"{block}.se.conv_reduce.weight" not in self._tensors:
+            return self._node("Conv", maps, kernel, bias)
         gate = self._node("GlobalAveragePool", maps)
-        gate = self._node("Relu", self._node("Conv", gate, *self._affine(f"{name}.se.conv_reduce")))
-        gate = self._node("Conv", gate, *self._affine(f"{name}.se.conv_expand"))
-        return self._node("Mul", maps, self._node("HardSigmoid", gate, alpha=1 / 6))
+        gate = self._node("Conv", gate, *self._affine(f"{block}.se.conv_reduce"))
+        gate = self._node(
+            "Conv", self._node("Relu", gate), *self._affine(f"{block}.se.conv_expand")
+        )
+        return self._gated(maps, self._node("HardSigmoid", gate, alpha=1 / 6), kernel, bias)
 
-    def _layer(self, maps: str, name: str, norm: str, activation: str = "", stride: int = 1) -> str:
-        """A convolution with its batch norm folded in."""
-        gain, shift = self._affine(norm)
-        gain = gain / np.sqrt(self._tensors[f"{norm}.running_var"] + _NORM_EPSILON)
-        kernel = self._tensors[f"{name}.weight"] * gain[:, None, None, None]
-        bias = shift - self._tensors[f"{norm}.running_mean"] * gain
+    def _gated(self, maps: str, gate: str, kernel: np.ndarray, bias: np.ndarray) -> str:
+        return self._node("Conv", self._node("Mul", maps, gate), kernel, bias)
+
+    def _layer(self, maps: str, name: str, norm: str, activation: str, stride: int = 1) -> str:
+        kernel, bias = self._folded(name, norm)
         maps = self._node(
             "Conv",
             maps,
@@ -118,8 +107,15 @@ class _Builder:
             strides=[stride] * 2,
             pads=[kernel.shape[2] // 2] * 4,
         )
-        self._activations[name] = self._node(activation, maps) if activation else maps
+        self._activations[name] = self._node(activation, maps)
         return self._activations[name]
+
+    def _folded(self, name: str, norm: str) -> tuple[np.ndarray, np.ndarray]:
+        """A convolution's kernel and bias, with its batch norm folded in."""
+        gain, shift = self._affine(norm)
+        gain = gain / np.sqrt(self._tensors[f"{norm}.running_var"] + _NORM_EPSILON)
+        kernel = self._tensors[f"{name}.weight"] * gain[:, None, None, None]
+        return kernel, shift - self._tensors[f"{norm}.running_mean"] * gain
 
     def _affine(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         return self._tensors[f"{name}.weight"], self._tensors[f"{name}.bias"]

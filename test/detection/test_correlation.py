@@ -7,8 +7,9 @@ from scenery import shot
 from scipy.ndimage import correlate, correlate1d
 
 from tensor_detector.detection.als import Discriminant
-from tensor_detector.detection.correlation import FilterBank, Transforms
+from tensor_detector.detection.correlation import FilterBank
 from tensor_detector.detection.ensemble import Ensemble, Expert, collapse, leading_components
+from tensor_detector.detection.fourier import Transforms
 from tensor_detector.detection.likeness import summaries
 from tensor_detector.detection.pyramid import Pyramid
 from tensor_detector.detection.scanner import Scanner
@@ -35,7 +36,9 @@ def assert_close(actual, expected):
     np.testing.assert_allclose(actual, expected, atol=2e-5 * np.abs(expected).max())
 
 
-@pytest.mark.parametrize("shape", [(30, 40), (31, 17), (64, 64), (70, 131), (6, 9)])
+@pytest.mark.parametrize(
+    "shape", [(30, 40), (31, 17), (64, 64), (70, 131), (6, 9), (700, 9), (20, 1301)]
+)
 def test_a_bank_equals_direct_correlation_without_wrap_around(shape):
     spatial, planes = noise(0, 4, 6, 6), noise(1, 4, *shape)
     rows, columns = noise(2, 3, 6, 11), noise(3, 3, 6, 7)
@@ -55,19 +58,36 @@ def test_fft_equals_the_separable_form_of_equation_6():
     assert_close(bank.correlate(image.transpose(2, 0, 1), Transforms())[0], separable)
 
 
-def test_without_overhang_it_equals_match_template():
-    image, template = noise(0, 48, 64, 3), noise(1, 15, 11, 3)
-    bank = pixel_bank(template.transpose(2, 0, 1), (48, 64), overhang=False)
+@pytest.mark.parametrize(
+    ("shape", "reach"),
+    [((48, 64), (7, 5)), ((721, 1283), (51, 41)), ((15, 11), (7, 5)), ((12, 3000), (2, 500))],
+)
+def test_without_overhang_it_equals_match_template(shape, reach):
+    (height, width), (y, x) = shape, reach
+    image, template = noise(0, *shape, 3), noise(1, 2 * y + 1, 2 * x + 1, 3)
+    bank = pixel_bank(template.transpose(2, 0, 1), shape, overhang=False)
     response = bank.correlate(image.transpose(2, 0, 1), Transforms())[0]
     expected = cv2.matchTemplate(image, template, cv2.TM_CCORR)
-    assert_close(response[7:-7, 5:-5], expected)
+    assert_close(response[y : height - y, x : width - x], expected)
     assert np.isfinite(response).sum() == expected.size
+
+
+def test_filters_of_unequal_reach_keep_their_own_margins():
+    planes, spatial = noise(0, 2, 700, 40), noise(1, 2, 3, 3)
+    rows, columns = noise(2, 2, 3, 21), noise(3, 2, 3, 9)
+    rows[0, :, :8] = rows[0, :, -3:] = 0
+    whole, inner = (
+        FilterBank(spatial, rows, columns, (700, 40), overhang).correlate(planes, Transforms())
+        for overhang in (True, False)
+    )
+    assert np.isfinite(inner).sum(axis=(1, 2)).tolist() == [691 * 32, 680 * 32]
+    assert_close(inner[np.isfinite(inner)], whole[np.isfinite(inner)])
 
 
 def test_plans_that_are_shared_leave_nothing_behind():
     transforms, spatial = Transforms(), noise(0, 2, 3, 3)
     small, planes = pixel_bank(spatial, (22, 22)), noise(1, 2, 22, 22)
-    before = small.correlate(planes, transforms).copy()
+    before = small.correlate(planes, transforms)
     pixel_bank(spatial, (30, 30)).correlate(noise(2, 2, 30, 30), transforms)
     np.testing.assert_array_equal(small.correlate(planes, transforms), before)
 
@@ -102,12 +122,13 @@ def test_searching_a_frame_equals_asking_each_expert_about_each_window(name):
         responses = scanner.responses(level, cells).ravel()
         finite = np.flatnonzero(np.isfinite(responses))
         chosen = finite[np.linspace(0, len(finite) - 1, 25).astype(int)]  # corners included
-        windows = cells.pool(*grid.weights(windows_at(chosen, shapes, cells.shape), cells.shape))
+        pooled = cells.pool(*grid.weights(windows_at(chosen, shapes, cells.shape), cells.shape))
+        windows = np.stack([tensor.copy() for tensor in pooled])
         assert_close(responses[chosen], weights @ [tensor.respond(windows) for tensor in tensors])
 
 
 def test_quick_summaries_equal_those_of_pooled_tensors(mobilenet):
     grid = mobilenet.grid(1, 1)
     pyramid = Pyramid(mobilenet.pyramid(shot().image, range(grid.levels)))
-    windows = np.random.default_rng(0).uniform((-20, -20, 10, 10), (660, 500, 400, 400), (40, 4))
+    windows = np.random.default_rng(0).uniform((-20, -20, 10, 10), (660, 500, 400, 400), (140, 4))
     assert_close(pyramid.summaries(grid, windows), summaries(pyramid.tensors(grid, windows)))

@@ -9,6 +9,10 @@ from scenery import hits, samples, shot
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from tensor_detector import Box, Detector, ErrorCode, Sample, UserError
+from tensor_detector.detection.fourier import Transforms
+from tensor_detector.detection.pyramid import Pyramid
+from tensor_detector.detection.rating import rate
+from tensor_detector.detection.scanner import Scanner
 from tensor_detector.detection.threads import limited_threads
 
 
@@ -94,6 +98,21 @@ def test_a_threshold_only_filters_and_other_objects_change_nothing(detector):
             np.testing.assert_allclose(*values, atol=1e-3)
     (cup,) = (found for found in detector.detect(shot(100).image) if found.name == "cup")
     assert cup.score == pytest.approx(alone[0].score, abs=1e-3)
+
+
+def test_objects_that_are_searched_together_find_what_each_finds_alone(detector, mobilenet):
+    detector.add_expert("cat photo", samples("cat photo"))
+    detector.correct("cup", Sample(shot(30, "garden").image, [shot(30, "garden").box]))
+    ensembles = {name: model.ensemble for name, model in detector._models.items()}
+    scanners = [Scanner(mobilenet, ensemble, Transforms()) for ensemble in ensembles.values()]
+    for scene, least in (("kitchen", 0), ("garden", -np.inf), ("hall", -0.3), ("hall", 9)):
+        pyramid = Pyramid(mobilenet.pyramid(shot(100, scene).image, [0, 1]))
+        peaks = [scanner.peaks(pyramid, least) for scanner in scanners]
+        peaks.insert(1, peaks[0].best(0))
+        for together, own in zip(rate(pyramid, peaks, least), peaks, strict=True):
+            (alone,) = rate(pyramid, [own], least)
+            np.testing.assert_allclose(together.windows, alone.windows, atol=1e-2)
+            np.testing.assert_allclose(together.margins, alone.margins, atol=1e-4)
 
 
 def test_an_object_unboxed_in_the_frames_of_another_is_no_background():
