@@ -1,4 +1,4 @@
-"""The command line against the Python call, timed in the same run."""
+"""The command line against the Python call, timed in turn."""
 
 import json
 import statistics
@@ -6,15 +6,19 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from itertools import cycle, islice
 from pathlib import Path
 
 import cv2
+import numpy as np
 
-from benchmarks.stores import cup_samples, frames, python_call, store_of
+from benchmarks.footage import cup_samples, frames
+from benchmarks.stores import python_call, store_of
 from benchmarks.tables import print_table
-from benchmarks.timing import OBJECTS, SIZES, VGA, ms, seconds
+from benchmarks.timing import OBJECTS, SIZES, VGA, in_turn, label, ms, seconds
 from tensor_detector import Detector
+from tensor_detector.detection.threads import limited_threads
 from tensor_detector.formats.bags import BagWriter
 from tensor_detector.formats.frames import Frame
 from tensor_detector.formats.sources import open_source
@@ -22,6 +26,7 @@ from tensor_detector.formats.video import VideoWriter
 from tensor_detector.stamps import SECOND
 
 COMMAND = [sys.executable, "-m", "tensor_detector.cli"]
+FRAMES = {1: 120, 20: 60, 200: 20}  # by the number of objects
 
 
 def timed(*arguments: object, repeats: int = 1) -> float:
@@ -53,24 +58,38 @@ def write_bag(path: Path, size: tuple[int, int], count: int) -> Path:
     return path
 
 
+def python_pace(path: Path, detect: Callable[[np.ndarray], object]) -> float:
+    """Seconds a frame of decoding plus the Python call, after the first frame."""
+    times = []
+    for frame in open_source(path):
+        detect(frame.image)
+        times.append(time.perf_counter())
+    return (times[-1] - times[0]) / (len(times) - 1)
+
+
 def detect_rates(folder: Path, stores: dict[int, Path]) -> None:
-    rows = []
-    for size in SIZES:
-        video, bag = folder / f"{size[0]}.mp4", write_bag(folder / f"{size[0]}", size, 60)
-        with VideoWriter(video, 30) as writer:
-            for image in frames(size):
-                writer.write(image)
-        cells = []
-        for store in stores.values():
-            call, shares = python_call(store, frames(size)[:20]), []
+    cells: dict[tuple[int, int], list[str]] = {size: [] for size in SIZES}
+    for objects, store in stores.items():
+        count = FRAMES[objects]
+        for size in SIZES:
+            bag = write_bag(folder / f"{size[0]}_{count}", size, count)
+            with VideoWriter(video := bag.with_suffix(".mp4"), 30) as writer:
+                for image in islice(cycle(frames(size)), count):
+                    writer.write(image)
+            rates = []
             for path in (video, bag):
-                source = open_source(path)
-                decoding = seconds(lambda source=source: sum(1 for _ in source)) / 60
-                shares.append((decoding + call) / streamed("detect", path, "--store", store)[1])
-            cells.append(f"{ms(call)} ms; {shares[0]:.0%}, {shares[1]:.0%}")
-        rows.append(["×".join(map(str, size)), *cells])
-    title = "The Python call; `detect` on a video and on a bag, as shares of decoding plus the call"
-    print_table(title, ["Objects", *map(str, stores)], rows)
+                measures = {
+                    "python": lambda p=path, s=store: python_pace(p, python_call(s)),
+                    "command": lambda p=path, s=store: streamed("detect", p, "--store", s)[1],
+                }
+                pace = in_turn(measures, 3)
+                rates.append(f"{ms(pace['command'])} ms, {pace['python'] / pace['command']:.0%}")
+            cells[size].append("; ".join(rates))
+    print_table(
+        "`detect` on a video; on a bag: a frame, and the rate against decoding plus the call",
+        ["Objects", *map(str, stores)],
+        [[label(size), *row] for size, row in cells.items()],
+    )
 
 
 def long_bags(folder: Path, store: Path) -> None:
@@ -131,7 +150,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         stores = {count: store_of(count, folder) for count in OBJECTS}
-        detect_rates(folder, stores)
+        with limited_threads(1):
+            detect_rates(folder, stores)
         long_bags(folder, stores[1])
         other_commands(folder, stores)
 

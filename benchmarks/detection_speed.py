@@ -11,16 +11,17 @@ import time
 from functools import cache, partial
 from itertools import cycle
 from pathlib import Path
-from statistics import median
 
 import cv2
 import numpy as np
 
+from benchmarks.footage import cup_samples, frames
 from benchmarks.peers import Dlib
 from benchmarks.tables import print_table
-from benchmarks.timing import OBJECTS, SIZES, VGA, seconds
+from benchmarks.timing import OBJECTS, SIZES, VGA, in_turn, label, seconds
 from demo.head_camera import HeadCamera
 from tensor_detector import Box, Detector, Sample
+from tensor_detector.detection.clutter import clutter
 from tensor_detector.detection.correlation import FilterBank
 from tensor_detector.detection.fourier import Transforms
 from tensor_detector.detection.learner import Learner
@@ -40,29 +41,19 @@ DISTINCT_EXPERTS = 20
 
 
 def milliseconds(jobs, rounds=ROUNDS):
-    """The median time of each job. They take turns, so that a drifting machine favours none."""
-    times = {key: [] for key in jobs}
-    for _ in range(rounds):
-        for key, job in jobs.items():
-            job()  # as in a stream, a frame follows one of its own kind
-            times[key].append(seconds(job) * 1000)
-    return {key: median(values) for key, values in times.items()}
+    def second_run(job):
+        job()  # as in a stream, a frame follows one of its own kind
+        return seconds(job) * 1000
+
+    return in_turn({key: partial(second_run, job) for key, job in jobs.items()}, rounds)
 
 
-@cache
-def frames(size=VGA):
-    return [
-        each.image for each in HeadCamera(size=size, seed=1, glances=False).shots(FRAMES, step=13)
-    ]
-
-
-def cup_samples(count, seed=0):
-    shots = HeadCamera(seed=seed, glances=False).shots(count, step=7)
-    return [Sample(each.image, [each.box]) for each in shots]
+def stills(size=VGA):
+    return frames(size, FRAMES, step=13, seed=1)
 
 
 def streaming(detect, size=VGA):
-    images = cycle(frames(size))
+    images = cycle(stills(size))
     return lambda: detect(next(images))
 
 
@@ -75,7 +66,7 @@ def network_pass():
         return graph.model([graph.channels_last(LAST_LAYER)])
 
     session = onnx_session(MOBILENET_WEIGHTS, build, "mobilenet-whole-v3")
-    planes = (frames()[0] - MEAN).transpose(2, 0, 1)[None].copy()
+    planes = (stills()[0] - MEAN).transpose(2, 0, 1)[None].copy()
     return partial(session.run, None, {"image": planes})
 
 
@@ -152,12 +143,12 @@ def experts(features, learner):
 
 def correlation():
     width, height = WINDOW
-    template = frames()[0][200 : 200 + height, 280 : 280 + width] / np.float32(255) - 0.5
+    template = stills()[0][200 : 200 + height, 280 : 280 + width] / np.float32(255) - 0.5
     # The bank takes an odd number of taps, of which the last are then unused.
     taps = [np.eye(length, length + 1, dtype=np.float32)[None] for length in (height, width)]
     rows = []
     for size in SIZES:
-        image = frames(size)[0] / np.float32(255)
+        image = stills(size)[0] / np.float32(255)
         bank = FilterBank(template.transpose(2, 0, 1), *taps, image.shape[:2], overhang=False)
         jobs = {
             "ours": partial(bank.correlate, image.transpose(2, 0, 1).copy(), Transforms()),
@@ -168,13 +159,13 @@ def correlation():
             np.abs(responses[np.isfinite(responses)] - expected.ravel()).max()
             / np.abs(expected).max()
         )
-        times = milliseconds(jobs, FRAMES)
+        times = milliseconds(jobs)
         rows.append(
             [
                 label(size),
                 f"{times['ours']:.2f}",
                 f"{times['peer']:.2f}",
-                f"{times['peer'] / times['ours']:.1f}×",
+                f"{times['peer'] / times['ours']:.2f}×",
                 f"{error:.0e}",
             ]
         )
@@ -218,21 +209,30 @@ def second_thread(cup):
 
 
 def teaching():
-    ten, hundred = cup_samples(10), cup_samples(100, seed=3)
-    ours = median(seconds(partial(Detector().add_expert, "cup", ten)) for _ in range(3))
-    detector = Detector()
-    times = {
-        "10 frames": ours,
-        "100 frames": seconds(partial(detector.add_expert, "cup", hundred)),
-        "a correction after those": seconds(partial(detector.correct, "cup", ten[0])),
-        "dlib, 10 frames": seconds(partial(Dlib().add_expert, "cup", ten)),
+    ten, other_ten, hundred = cup_samples(10), cup_samples(10, seed=4), cup_samples(100, seed=3)
+    detectors = []
+
+    def first(samples):
+        """A process's first lesson also draws the clutter, and passes it through the network."""
+        clutter.cache_clear()
+        detectors[:] = [Detector()]
+        return seconds(partial(detectors[0].add_expert, "cup", samples))
+
+    measures = {
+        "10 frames": partial(first, ten),
+        "10 frames of a second object": lambda: seconds(
+            partial(detectors[0].add_expert, "mug", other_ten)
+        ),
+        "dlib, 10 frames": lambda: seconds(partial(Dlib().add_expert, "cup", ten)),
+        "100 frames": partial(first, hundred),
+        "a correction after those": lambda: seconds(partial(detectors[0].correct, "cup", ten[0])),
     }
-    rows = [[name, f"{value:.2f}", f"{value / ours:.1f}×"] for name, value in times.items()]
+    times = in_turn(measures, 5)
+    rows = [
+        [name, f"{value:.2f}", f"{value / times['10 frames']:.2f}×"]
+        for name, value in times.items()
+    ]
     print_table("Teaching", ["Job", "s", "Against 10 frames"], rows)
-
-
-def label(size):
-    return "×".join(map(str, size))
 
 
 def plot(passes, path):

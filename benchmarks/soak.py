@@ -10,8 +10,9 @@ import numpy as np
 import psutil
 from sensor_msgs.msg import Image
 
+from benchmarks.footage import frames
 from benchmarks.live import Live, megabytes
-from benchmarks.stores import frames, store_of
+from benchmarks.stores import store_of
 from benchmarks.tables import print_table
 from benchmarks.timing import VGA, ms
 from demo.head_camera import HeadCamera

@@ -1,16 +1,13 @@
-"""Stores of 1, 20 and 200 objects and frames to search, for timing the interfaces."""
+"""Stores of 1, 20 and 200 objects, for timing the interfaces."""
 
 import shutil
-import statistics
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
 from skimage import data
 
-from benchmarks.timing import seconds
-from demo.head_camera import HeadCamera
+from benchmarks.footage import cup_samples
 from tensor_detector import Box, Sample
 from tensor_detector.pipeline.finder import Finder
 from tensor_detector.pipeline.packing import pack_all
@@ -21,16 +18,6 @@ from tensor_detector.store.database import Store
 from tensor_detector.store.records import Kind, Operation
 
 FOLDER = Path(__file__).parents[1] / ".work" / "benchmark_stores"
-
-
-@cache
-def frames(size: tuple[int, int], count: int = 60) -> list[np.ndarray]:
-    """A walk through the simulated kitchen that is not the one taught from."""
-    return [view.image for view in HeadCamera(size=size, seed=7, glances=False).shots(count)]
-
-
-def cup_samples(count: int) -> list[Sample]:
-    return [Sample(v.image, [v.box]) for v in HeadCamera(glances=False).shots(count, step=13)]
 
 
 def store_of(count: int, target: Path) -> Path:
@@ -44,12 +31,12 @@ def store_of(count: int, target: Path) -> Path:
     return Path(shutil.copy(kept, target / kept.name))
 
 
-def python_call(store_path: Path, images: list[np.ndarray], threads: int = 1) -> float:
-    """Median seconds of detection alone."""
+def python_call(store_path: Path) -> Callable[[np.ndarray], object]:
+    """What `Detector.detect` does, with the objects of a store."""
     with Store(store_path) as store:
-        finder = Finder(store, PipelineSettings(threads=threads))
+        finder = Finder(store, PipelineSettings())
         finder.sync()
-    return statistics.median(seconds(lambda image=image: finder.detect(image)) for image in images)
+    return finder.detect
 
 
 def _lessons(count: int) -> Iterable[Operation]:

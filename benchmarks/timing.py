@@ -1,7 +1,11 @@
 """What the speed benchmarks share: the cases, and the stopwatch."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from statistics import median
+from typing import TypeVar
+
+Key = TypeVar("Key")
 
 VGA = 640, 480
 SIZES = (320, 240), VGA, (1280, 720), (1920, 1080)
@@ -12,6 +16,16 @@ def seconds(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
+
+
+def in_turn(measures: Mapping[Key, Callable[[], float]], rounds: int) -> dict[Key, float]:
+    """The median of each measure. They take turns, so that a drifting machine favours none."""
+    turns = [[measure() for measure in measures.values()] for _ in range(rounds)]
+    return dict(zip(measures, map(median, zip(*turns, strict=True)), strict=True))
+
+
+def label(size: tuple[int, int]) -> str:
+    return "×".join(map(str, size))
 
 
 def ms(duration: float) -> str:

@@ -15,6 +15,13 @@
         <transport_id>large_shared_memory</transport_id>
       </userTransports>
       <useBuiltinTransports>true</useBuiltinTransports>
+      <!-- Under LOCALHOST discovery, a node that starts later often finds the camera only at the
+           camera's next announcement, which otherwise comes every 3 s. -->
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement><sec>0</sec><nanosec>300000000</nanosec></leaseAnnouncement>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
 </profiles>
