@@ -16,7 +16,7 @@ from tensor_detector.detection.windows import filter_bank, highest, sizes, windo
 from tensor_detector.features.maps import FeatureMap, Features
 
 _WINDOWS_A_LEVEL = 200  # the highest, among which peaks are sought
-LEAST_RESPONSE = -0.5  # a peak below this cannot reach the threshold in a second look
+LEAST_RESPONSE = -0.4  # of a peak that gets a second look; -0.5 doubles them, for .001 AP
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,7 +33,7 @@ class MobilenetFeatures(Features):
     pretrained = True
     ridge = 0.6
     likeness_weight = 1.9
-    threshold = 1.17
+    threshold = 1.15
     mosaics = 24
 
     def __init__(self, threads: int, weights: str | Path | None) -> None:
