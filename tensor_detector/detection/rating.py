@@ -19,7 +19,7 @@ from tensor_detector.detection.likeness import MIDDLE_AND_RING
 from tensor_detector.detection.peaks import overshadowed
 from tensor_detector.detection.pyramid import Pyramid
 from tensor_detector.detection.refinement import stepped
-from tensor_detector.detection.scanner import LEAST_RESPONSE, Peaks, Scanner
+from tensor_detector.detection.scanner import Peaks, Scanner
 from tensor_detector.detection.windows import sizes
 
 # The terms of a margin. Each helped on most of the benchmark's sets, and none is sharply tuned.
@@ -59,7 +59,8 @@ def rate(
     responses = np.concatenate([each.responses for each in peaks])
     owners = np.arange(len(peaks)).repeat([len(each.windows) for each in peaks])
     # All objects describe alike, since that takes only the statistics of clutter.
-    describe, weight = looks[0].likeness.describe, scanners[0].features.likeness_weight
+    describe, features = looks[0].likeness.describe, scanners[0].features
+    weight = features.likeness_weight
 
     descriptors = describe(pyramid.summaries(scanners[0].ensemble.grid, windows))
     priors, likeness = _priors(pyramid, scanners, windows, owners), np.empty(len(windows))
@@ -70,7 +71,7 @@ def rate(
                 priors[own] += look.likeness.pull(descriptors[own])
     contrast = likeness + _SURROUNDINGS * _LEAST_SURROUNDINGS
     first_look = _RESPONSE * responses + weight * contrast + priors
-    caps = np.minimum(first_look, responses - LEAST_RESPONSE)
+    caps = np.minimum(first_look, responses - features.least_response)
     kept = (caps >= least).nonzero()[0]
     if len(kept) > 1 and not thorough:
         kept = kept[~overshadowed(windows[kept], caps[kept], owners[kept], _CLEAR_LEAD)]

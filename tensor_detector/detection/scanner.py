@@ -16,7 +16,6 @@ from tensor_detector.detection.windows import filter_bank, highest, sizes, windo
 from tensor_detector.features.maps import FeatureMap, Features
 
 _WINDOWS_A_LEVEL = 200  # the highest, among which peaks are sought
-LEAST_RESPONSE = -0.4  # of a peak that gets a second look; -0.5 doubles them, for .001 AP
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +58,9 @@ class Scanner:
 
         `planes` are the levels' projections on the ensemble's directions, if they are at hand.
         """
-        floor = least + (LEAST_RESPONSE if self.ensemble.second_look else self.threshold)
+        floor = least + (
+            self.features.least_response if self.ensemble.second_look else self.threshold
+        )
         windows, values = [np.empty((0, 4))], [np.empty(0)]
         for level, shapes in self.shapes.items():
             cells = pyramid.maps[level]

@@ -103,8 +103,7 @@ def windows_at(indices: np.ndarray, shapes: np.ndarray, map_shape: tuple[int, in
 def _aspects(taught: np.ndarray) -> np.ndarray:
     # Quantiles, so that among many boxes a few cut-off ones do not thin out the aspects.
     low, high = np.quantile(taught, (0.03, 0.97)) * (1 / _ASPECT_MARGIN, _ASPECT_MARGIN)
-    count = min(math.ceil(math.log(high / low, _ASPECT_STEP)), _MAX_ASPECTS)
-    return np.geomspace(low, high, 2 * count + 1)[1::2]  # the middles of equal shares of the range
+    return np.geomspace(low, high, min(round(math.log(high / low, _ASPECT_STEP)) + 1, _MAX_ASPECTS))
 
 
 def _taps(edges: tuple[float, ...], extents: np.ndarray, length: int) -> np.ndarray:

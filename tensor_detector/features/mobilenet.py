@@ -26,14 +26,16 @@ _GRID = Grid(
 class MobilenetFeatures(Features):
     name = "mobilenet"
     weights_hash = MOBILENET_WEIGHTS.sha256
+    revision = 1
     stride = 16
     cell_centre = 0.5
     working_size = (576, 432)  # costs a fifth less than 640×480, for no measurable AP
     level_ratio = 2**1.5  # an eighth of the pixels is as accurate as a quarter
     pretrained = True
     ridge = 0.6
+    least_response = -0.4  # halves the peaks, for .001 AP
     likeness_weight = 1.9
-    threshold = 1.15
+    threshold = 1.17
     mosaics = 24
 
     def __init__(self, threads: int, weights: str | Path | None) -> None:
