@@ -2,11 +2,13 @@
 
     python -m benchmarks.detection_speed [--plot docs/images/detection-speed.png]
 
-The frames are the simulated head camera's, to which nothing was tuned.
+The frames are the simulated head camera's, to which nothing was tuned. The part `photos`
+needs the accuracy benchmark's data.
 """
 
 import argparse
 import copy
+import os
 import time
 from functools import cache, partial
 from itertools import cycle
@@ -15,15 +17,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.footage import cup_samples, frames
+from benchmarks.footage import WINDOW, cup_samples, stills
 from benchmarks.peers import Dlib
+from benchmarks.protocols import SHOTS, Protocols
 from benchmarks.tables import print_table
-from benchmarks.timing import OBJECTS, SIZES, VGA, in_turn, label, seconds
+from benchmarks.timing import OBJECTS, ROUNDS, SIZES, VGA, in_turn, label, milliseconds, seconds
 from demo.head_camera import HeadCamera
 from tensor_detector import Box, Detector, Sample
 from tensor_detector.detection.clutter import clutter
-from tensor_detector.detection.correlation import FilterBank
-from tensor_detector.detection.fourier import Transforms
 from tensor_detector.detection.learner import Learner
 from tensor_detector.detection.lessons import Lesson, sample_digest
 from tensor_detector.detection.search import Search
@@ -31,25 +32,13 @@ from tensor_detector.detection.threads import limited_threads
 from tensor_detector.features.mobilenet_graph import LAST_LAYER, MEAN, MOBILENET_WEIGHTS, PlainGraph
 from tensor_detector.features.registry import load_features
 from tensor_detector.features.weights import onnx_session
+from tensor_detector.formats.annotations import evenly_spaced
 
 EXPERTS = 1, 100, 200
-WINDOW = 82, 102  # the paper's
 FRAMES = 10
-ROUNDS = 30
 OTHER_THINGS = 19
 DISTINCT_EXPERTS = 20
-
-
-def milliseconds(jobs, rounds=ROUNDS):
-    def second_run(job):
-        job()  # as in a stream, a frame follows one of its own kind
-        return seconds(job) * 1000
-
-    return in_turn({key: partial(second_run, job) for key, job in jobs.items()}, rounds)
-
-
-def stills(size=VGA):
-    return frames(size, FRAMES, step=13, seed=1)
+CROWDED_SETS = "fridge_grocery", "hmi2_kitchen", "microcontrollers"
 
 
 def streaming(detect, size=VGA):
@@ -97,8 +86,8 @@ def other_things():
         yield [Sample(image, [Box(*corner, *size)])]
 
 
-def objects_and_sizes(features, learner, cup):
-    things = [learnt(learner, [samples]) for samples in other_things()]
+def objects_and_sizes(features, ensembles):
+    cup, *things = ensembles
     # Past twenty, they repeat as copies that share no memory.
     ensembles = [cup] + [copy.deepcopy(things[n % len(things)]) for n in range(OBJECTS[-1] - 1)]
     rows, passes = [], {}
@@ -141,38 +130,6 @@ def experts(features, learner):
     print_table("One object of one-photo experts, 640×480", header, rows)
 
 
-def correlation():
-    width, height = WINDOW
-    template = stills()[0][200 : 200 + height, 280 : 280 + width] / np.float32(255) - 0.5
-    # The bank takes an odd number of taps, of which the last are then unused.
-    taps = [np.eye(length, length + 1, dtype=np.float32)[None] for length in (height, width)]
-    rows = []
-    for size in SIZES:
-        image = stills(size)[0] / np.float32(255)
-        bank = FilterBank(template.transpose(2, 0, 1), *taps, image.shape[:2], overhang=False)
-        jobs = {
-            "ours": partial(bank.correlate, image.transpose(2, 0, 1).copy(), Transforms()),
-            "peer": partial(cv2.matchTemplate, image, template, cv2.TM_CCORR),
-        }
-        expected, responses = jobs["peer"](), jobs["ours"]()
-        error = (
-            np.abs(responses[np.isfinite(responses)] - expected.ravel()).max()
-            / np.abs(expected).max()
-        )
-        times = milliseconds(jobs)
-        rows.append(
-            [
-                label(size),
-                f"{times['ours']:.2f}",
-                f"{times['peer']:.2f}",
-                f"{times['peer'] / times['ours']:.2f}×",
-                f"{error:.0e}",
-            ]
-        )
-    header = ["Frame", "ms", "cv2.matchTemplate, ms", "Faster by", "Difference"]
-    print_table("One 82×102×3 filter on RGB, each given float32 in its own layout", header, rows)
-
-
 def others(cup):
     pixels, (sample,) = Detector("rgb"), cup_samples(1)
     window = Box.around(sample.boxes[0].scaled(0.5).centre, *WINDOW)
@@ -198,14 +155,50 @@ def others(cup):
     )
 
 
-def second_thread(cup):
-    """One after the other, since idle BLAS workers spin, and would slow the single thread."""
-    times = {}
-    for threads in (1, 2):
-        job = streaming(searching(load_features(threads=threads), [cup]))
-        times |= milliseconds({threads: job})
-    rows = [[threads, f"{ms:.1f}", f"{times[1] / ms:.2f}×"] for threads, ms in times.items()]
-    print_table("A second thread, one object, 640×480", ["Threads", "ms", "Faster by"], rows)
+def second_thread(ensembles):
+    """In long turns, since idle BLAS workers spin for a while, and would slow the single thread."""
+
+    def turn(job):
+        time.sleep(0.3)
+        return milliseconds({"job": job}, 5)["job"]
+
+    def default(count):
+        return lambda threads: searching(load_features(threads=threads), ensembles[:count])
+
+    def accurate(threads):
+        detector = Detector("dinov2", threads)
+        detector.add_expert("cup", cup_samples(1))
+        return detector.detect
+
+    rows = []
+    for name, make in (("1 object", default(1)), ("20 objects", default(20)), ("dinov2", accurate)):
+        times = in_turn({n: partial(turn, streaming(make(n))) for n in (1, 2)}, 5)
+        rows.append([name, f"{times[1]:.1f}", f"{times[2]:.1f}", f"{times[1] / times[2]:.2f}×"])
+    print_table("A second thread, 640×480", ["", "One, ms", "Two, ms", "Faster by"], rows)
+
+
+def photos(features):
+    """Look-alikes that are all in view, each of which fires on the others: the dearest case."""
+    protocols, rows = Protocols(Detector), []
+    for name in CROWDED_SETS:
+        train = protocols.split(name, "train")
+        ensembles = [
+            learnt(
+                Learner(features), [[x.sample(n) for x in evenly_spaced(train.holding(n), SHOTS)]]
+            )
+            for n in train.names
+        ]
+        images = [photo.load() for photo in protocols.test_images(name, FRAMES)]
+        jobs = {n: searching(features, ensembles[:n]) for n in (1, len(ensembles))}
+        jobs["pass"] = lambda _: network_pass()()
+        one, every, unit = milliseconds(
+            {key: lambda job=job, images=images: [*map(job, images)] for key, job in jobs.items()},
+            7,
+        ).values()
+        further = (every - one) / (len(ensembles) - 1)
+        rows.append([name, len(ensembles), *(f"{x / unit:.2f}" for x in (one, every, further))])
+    header = ["Set", "Objects", "The first", "All", "Each further"]
+    print_table("Photos of several taught objects, in network passes", header, rows)
 
 
 def teaching():
@@ -246,7 +239,7 @@ def plot(passes, path):
         xlabel="Objects taught", ylabel="Network passes a frame", title="Detection on one thread"
     )
     axes.set_xticks(OBJECTS, map(str, OBJECTS))
-    axes.set_yticks((1, 2, 5, 10, 20), ("1", "2", "5", "10", "20"))
+    axes.set_yticks((1, 2, 5, 10), ("1", "2", "5", "10"))
     axes.minorticks_off()
     axes.grid(alpha=0.3)
     axes.legend()
@@ -254,7 +247,7 @@ def plot(passes, path):
     figure.savefig(path, dpi=130)
 
 
-PARTS = "objects", "experts", "correlation", "others", "teaching", "threads"
+PARTS = "objects", "experts", "others", "teaching", "threads", "photos"
 
 
 def main():
@@ -266,20 +259,21 @@ def main():
     learner = Learner(features)
     with limited_threads(1):
         cup = learnt(learner, [cup_samples(10)])
+        ensembles = [cup, *(learnt(learner, [samples]) for samples in other_things())]
         if "objects" in arguments.parts:
-            passes = objects_and_sizes(features, learner, cup)
+            passes = objects_and_sizes(features, ensembles)
             if arguments.plot:
                 plot(passes, arguments.plot)
         if "experts" in arguments.parts:
             experts(features, learner)
-        if "correlation" in arguments.parts:
-            correlation()
         if "others" in arguments.parts:
             others(cup)
         if "teaching" in arguments.parts:
             teaching()
         if "threads" in arguments.parts:
-            second_thread(cup)
+            second_thread(ensembles)
+        if "photos" in arguments.parts and "TENSOR_DETECTOR_DATA" in os.environ:
+            photos(features)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,8 @@ from benchmarks.timing import VGA
 from demo.head_camera import HeadCamera
 from tensor_detector import Sample
 
+WINDOW = 82, 102  # the paper's
+
 
 @cache
 def frames(
@@ -16,6 +18,11 @@ def frames(
     """A walk through the kitchen that is not the one taught from."""
     camera = HeadCamera(size=size, seed=seed, glances=False)
     return [view.image for view in camera.shots(count, step=step)]
+
+
+def stills(size: tuple[int, int] = VGA) -> list[np.ndarray]:
+    """Ten frames from far apart."""
+    return frames(size, 10, step=13, seed=1)
 
 
 def cup_samples(count: int, seed: int = 0) -> list[Sample]:
