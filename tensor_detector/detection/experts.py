@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import chain
 
 import numpy as np
 
@@ -116,10 +117,12 @@ def _object_tensors(
 ) -> np.ndarray:
     """The boxes' tensors, in the full channel space."""
     most = math.ceil(_MAX_OBJECT_TENSORS / sum(bool(len(view.boxes)) for view in views) * 2)
-    tensors = (
-        tensor
-        for view in views
-        for boxes in [random.permutation(on_level(view.boxes, view.level, shapes))[:most]]
-        for tensor in view.map.pool(*grid.weights(boxes, view.map.shape))
+    boxes = [random.permutation(on_level(view.boxes, view.level, shapes))[:most] for view in views]
+    tensors = np.empty((sum(map(len, boxes)), *grid.shape, len(views[0].map.mean)), np.float32)
+    pooled = chain.from_iterable(
+        view.map.pool(*grid.weights(own, view.map.shape))
+        for view, own in zip(views, boxes, strict=True)
     )
-    return np.fromiter(tensors, np.dtype((np.float32, (*grid.shape, len(views[0].map.mean)))))
+    for number, tensor in enumerate(pooled):
+        tensors[number] = tensor
+    return tensors
