@@ -15,7 +15,7 @@ from tensor_detector.features.weights import onnx_session
 _GRID = Grid(
     RINGED_EDGES,
     RINGED_EDGES,
-    native_size=4.3,
+    native_size=3.9,
     smallest_size=1.5,
     largest_size=25.0,
     levels=2,
@@ -30,7 +30,7 @@ class MobilenetFeatures(Features):
     stride = 16
     cell_centre = 0.5
     working_size = (576, 432)  # costs a fifth less than 640×480, for no measurable AP
-    level_ratio = 2**1.5  # an eighth of the pixels is as accurate as a quarter
+    level_ratio = 2**1.25  # the second level has a sixth of the pixels; an eighth costs recall
     pretrained = True
     ridge = 0.6
     least_response = -0.4  # halves the peaks, for .001 AP
