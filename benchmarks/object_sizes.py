@@ -10,6 +10,7 @@ from benchmarks.protocols import Protocols
 from benchmarks.tables import print_table
 from benchmarks.timing import VGA
 from tensor_detector import Box, Detector, Point
+from tensor_detector.evaluation.metrics import MATCH_IOU
 
 SIDES = 80, 120, 160, 200, 240, 320, 400  # of a square with the box's area
 IMAGES = 14
@@ -34,7 +35,7 @@ def recall(detector, images, side):
             for box in boxes[:1]:
                 frame, truth = zoomed(pixels, box, side)
                 found = [each.box for each in detector.detect(frame) if each.name == name]
-                hits.append(any(truth.iou(each) >= 0.5 for each in found))
+                hits.append(any(truth.iou(each) >= MATCH_IOU for each in found))
     return fmean(hits)
 
 
