@@ -56,6 +56,11 @@ def says(page, words):
     expect(page.locator("#toast")).to_contain_text(words)
 
 
+def asks(page, words):
+    # By role, which only an open dialog has: a closed one keeps its last question.
+    expect(page.get_by_role("dialog")).to_contain_text(words)
+
+
 def stored_samples(rig):
     with Store(rig.store) as store:
         with store.reading() as db:
@@ -118,7 +123,7 @@ def test_teach_correct_rename_forget(rig, camera, start_viewer, open_page):
 
     press(page, "Freeze")
     press(page, "Forget")
-    expect(page.locator("#dialog")).to_contain_text("Forget <b>cup</b>?")
+    asks(page, "Forget <b>cup</b>?")
     assert page.locator("b").count() == 0
     page.keyboard.press("Enter")  # the default is to keep it
     expect(page.locator("#dialog")).to_be_hidden()
@@ -147,7 +152,7 @@ def test_two_cups_in_one_picture(taught_rig, camera, start_viewer, open_page):
     press(page, "Yes, it is")
     says(page, "Following needs just one in view")
     press(page, "It is here")
-    expect(page.locator("#dialog")).to_contain_text("also Cup?")
+    asks(page, "also Cup?")
     assert [box.iou(twin) > 0.5 for box in drawn(page, ".lit")] == [True]
     press(page, "Yes, it is")
     says(page, "Now I know that this is cup.")
