@@ -7,7 +7,7 @@ those of photographs: shapes of all sizes, each hiding those beneath it.
 from __future__ import annotations
 
 from bisect import bisect
-from functools import lru_cache
+from functools import cache
 
 import cv2
 import numpy as np
@@ -19,7 +19,7 @@ _CLOTHS = 4
 _ROTATIONS = cv2.ROTATE_90_COUNTERCLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_CLOCKWISE
 
 
-@lru_cache(maxsize=CLUTTER_PICTURES)
+@cache
 def clutter(number: int) -> np.ndarray:
     """Always the same picture for a number. Callers must not draw on it."""
     random = np.random.default_rng(number)
