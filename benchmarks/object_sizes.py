@@ -1,7 +1,6 @@
 """Recall by an object's size in the frame: each test box is zoomed into the middle of a frame."""
 
 import math
-from statistics import fmean
 
 import cv2
 import numpy as np
@@ -27,24 +26,28 @@ def zoomed(pixels, box, side):
     return frame, Box.around(middle, zoom * box.width, zoom * box.height)
 
 
-def recall(detector, images, side):
+def is_found(detector, name, frame, truth):
+    found = [each.box for each in detector.detect(frame) if each.name == name]
+    return any(truth.iou(each) >= MATCH_IOU for each in found)
+
+
+def recall_by_side(detector, images):
     hits = []
     for image in images:
         pixels = image.load()
         for name, boxes in image.boxes.items():
             for box in boxes[:1]:
-                frame, truth = zoomed(pixels, box, side)
-                found = [each.box for each in detector.detect(frame) if each.name == name]
-                hits.append(any(truth.iou(each) >= MATCH_IOU for each in found))
-    return fmean(hits)
+                hits.append([is_found(detector, name, *zoomed(pixels, box, s)) for s in SIDES])
+    return np.mean(hits, axis=0)
 
 
 def main():
     protocols = Protocols(Detector)
-    cases = [
-        (protocols.taught(s).detector, protocols.test_images(s, IMAGES)) for s in protocols.sets
+    by_set = [
+        recall_by_side(protocols.taught(s).detector, protocols.test_images(s, IMAGES))
+        for s in protocols.sets
     ]
-    recalls = [fmean(recall(*case, side) for case in cases) for side in SIDES]
+    recalls = np.mean(by_set, axis=0)
     row = ["Recall", *(f"{value:.2f}" for value in recalls)]
     print_table("Ten shots, at the default threshold", ["Side, pixels", *map(str, SIDES)], [row])
 
