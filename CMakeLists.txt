@@ -24,9 +24,24 @@ install(DIRECTORY tensor_detector/ DESTINATION "${python_package}"
 install(DIRECTORY msg/ DESTINATION "${python_package}/msg_files/tensor_detector")
 install(DIRECTORY tools/vision_msgs/msg/ DESTINATION "${python_package}/msg_files/vision_msgs")
 
+# The messages are compiled for this build's Python, so the programs must not take the user's python3.
+function(install_python_program source destination)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
+  file(READ "${source}" text)
+  string(REPLACE "#!/usr/bin/env python3" "#!/usr/bin/env -S '${Python3_EXECUTABLE}'" text "${text}")
+  cmake_path(GET source FILENAME name)
+  file(WRITE "${PROJECT_BINARY_DIR}/programs/${name}" "${text}")
+  # Executable here too, since --symlink-install only links to it.
+  file(CHMOD "${PROJECT_BINARY_DIR}/programs/${name}"
+    PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+  install(PROGRAMS "${PROJECT_BINARY_DIR}/programs/${name}" DESTINATION "${destination}")
+endfunction()
+
 file(GLOB nodes LIST_DIRECTORIES false CONFIGURE_DEPENDS scripts/* examples/*.py)
-install(PROGRAMS ${nodes} DESTINATION lib/${PROJECT_NAME})
-install(PROGRAMS tools/tensor-detector DESTINATION bin)
+foreach(node IN LISTS nodes)
+  install_python_program("${node}" lib/${PROJECT_NAME})
+endforeach()
+install_python_program("${PROJECT_SOURCE_DIR}/tools/tensor-detector" bin)
 
 file(GLOB shared_folders CONFIGURE_DEPENDS config demo launch)
 install(DIRECTORY ${shared_folders} DESTINATION share/${PROJECT_NAME}

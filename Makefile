@@ -5,11 +5,16 @@ ALL_BENCHMARKS = $(basename $(notdir $(shell grep -l '^if __name__' benchmarks/*
 # The soak takes half an hour; it, the kills and the peers are asked for by name.
 BENCHMARKS ?= $(filter-out kills peers soak,$(ALL_BENCHMARKS))
 
-.PHONY: demo build lint pytest test test-browser test-jazzy-libraries bench clean
+.PHONY: demo install build lint pytest test test-browser test-jazzy-libraries bench clean
 
 # make demo INPUT=video.mp4 runs on a video or webcam in place of the simulated camera.
 demo:
 	$(ROS) python -m demo.run $(if $(INPUT),"$$INPUT")
+
+# The command without ROS, on a Python that its libraries have builds for.
+install:
+	tools/within uv tool install --reinstall --python $(file < .python-version) .
+	@echo "Installed tensor-detector in $$(tools/within uv tool dir --bin)."
 
 build:
 	$(ROS)

@@ -4,9 +4,6 @@ import time
 from collections.abc import Callable, Mapping
 from functools import partial
 from statistics import median
-from typing import TypeVar
-
-Key = TypeVar("Key")
 
 VGA = 640, 480
 SIZES = (320, 240), VGA, (1280, 720), (1920, 1080)
@@ -20,13 +17,13 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def in_turn(measures: Mapping[Key, Callable[[], float]], rounds: int) -> dict[Key, float]:
+def in_turn[Key](measures: Mapping[Key, Callable[[], float]], rounds: int) -> dict[Key, float]:
     """The median of each measure. They take turns, so that a drifting machine favours none."""
     turns = [[measure() for measure in measures.values()] for _ in range(rounds)]
     return dict(zip(measures, map(median, zip(*turns, strict=True)), strict=True))
 
 
-def milliseconds(
+def milliseconds[Key](
     jobs: Mapping[Key, Callable[[], object]], rounds: int = ROUNDS
 ) -> dict[Key, float]:
     def second_run(job: Callable[[], object]) -> float:

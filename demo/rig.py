@@ -13,11 +13,9 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO, Self
 
 from ament_index_python import get_package_prefix, get_package_share_directory
-
-Result = TypeVar("Result")
 
 PATIENCE = 120  # seconds: enough for a busy machine, so that only a real fault runs into it
 
@@ -26,8 +24,6 @@ PATIENCE = 120  # seconds: enough for a busy machine, so that only a real fault 
 def isolate() -> IO:
     """Keep ROS traffic on this machine, in a domain that no other rig holds."""
     os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
-    if os.environ.get("ROS_DISTRO") == "humble":
-        os.environ.update(ROS_LOCALHOST_ONLY="1")
     for domain in range(60, 100):
         with suppress(OSError):
             claim = Path(tempfile.gettempdir(), f"tensor_detector_domain_{domain}").open("a")  # noqa: SIM115
@@ -43,7 +39,7 @@ def profile(name: str) -> dict[str, str]:
     return {"FASTRTPS_DEFAULT_PROFILES_FILE": str(path), "FASTDDS_DEFAULT_PROFILES_FILE": str(path)}
 
 
-def wait_for(condition: Callable[[], Result], seconds: float = PATIENCE) -> Result:
+def wait_for[Result](condition: Callable[[], Result], seconds: float = PATIENCE) -> Result:
     """The condition's first true value."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
@@ -78,7 +74,7 @@ class NodeProcess:
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
 
-    def __enter__(self) -> "NodeProcess":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -88,7 +84,7 @@ class NodeProcess:
     def log(self) -> str:
         return "".join(list(self._lines))
 
-    def says(self, words: str, seconds: float = PATIENCE) -> "NodeProcess":
+    def says(self, words: str, seconds: float = PATIENCE) -> Self:
         """Wait until the log holds these words."""
         with suppress(TimeoutError):
             wait_for(lambda: words in self.log or not self._reader.is_alive(), seconds)
@@ -96,7 +92,7 @@ class NodeProcess:
             raise RuntimeError(f"The node did not say {words!r}:\n{self.log}")
         return self
 
-    def ready(self, seconds: float = PATIENCE) -> "NodeProcess":
+    def ready(self, seconds: float = PATIENCE) -> Self:
         return self.says("Listening to", seconds)
 
     def stop(self, how: signal.Signals = signal.SIGINT) -> int:

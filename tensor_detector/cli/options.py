@@ -2,11 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import fields
-from typing import TypeVar
 
 from tensor_detector.pipeline.settings import Settings
-
-AnySettings = TypeVar("AnySettings", bound=Settings)
 
 
 def add_settings(parser: ArgumentParser, kind: type[Settings]) -> None:
@@ -22,6 +19,8 @@ def add_settings(parser: ArgumentParser, kind: type[Settings]) -> None:
         )
 
 
-def settings_from(options: Namespace, kind: type[AnySettings]) -> AnySettings:
+def settings_from[AnySettings: Settings](
+    options: Namespace, kind: type[AnySettings]
+) -> AnySettings:
     given = vars(options)
     return kind(**{each.name: given[each.name] for each in fields(kind) if each.name in given})

@@ -37,7 +37,7 @@ def _cloths(random: np.random.Generator) -> np.ndarray:
     """Bands of fine texture, from a regular weave to gravel."""
     bands = []
     for _ in range(_CLOTHS):
-        motif = random.normal(size=random.integers(2, 9, 2))
+        motif = random.normal(size=random.integers(2, 9, 2).tolist())
         weave = np.tile(motif, [-(-256 // side) for side in motif.shape])[:256, :256]
         regularity = random.uniform()
         shades = regularity * weave + (1 - regularity) * random.normal(size=weave.shape)

@@ -118,11 +118,8 @@ def _object_tensors(
     """The boxes' tensors, in the full channel space."""
     most = math.ceil(_MAX_OBJECT_TENSORS / sum(bool(len(view.boxes)) for view in views) * 2)
     boxes = [random.permutation(on_level(view.boxes, view.level, shapes))[:most] for view in views]
-    tensors = np.empty((sum(map(len, boxes)), *grid.shape, len(views[0].map.mean)), np.float32)
     pooled = chain.from_iterable(
         view.map.pool(*grid.weights(own, view.map.shape))
         for view, own in zip(views, boxes, strict=True)
     )
-    for number, tensor in enumerate(pooled):
-        tensors[number] = tensor
-    return tensors
+    return np.fromiter(pooled, np.dtype((np.float32, (*grid.shape, len(views[0].map.mean)))))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -48,7 +49,7 @@ class Curve:
     truths: int
 
     @classmethod
-    def of(cls, matchings: Iterable[Matching]) -> "Curve":
+    def of(cls, matchings: Iterable[Matching]) -> Self:
         ranked, truths = [], 0
         for matching in matchings:
             ranked += [(detection.score, True) for detection, _ in matching.hits]

@@ -88,10 +88,4 @@ def square(crop: np.ndarray, side: int) -> np.ndarray:
     # Skipping pixels first keeps the cost of a huge crop small.
     rows, columns = (max(length // (4 * side), 1) for length in crop.shape[:2])
     interpolation = cv2.INTER_AREA if min(crop.shape[:2]) > side else cv2.INTER_CUBIC
-    return resized(crop[::rows, ::columns], (side, side), interpolation)
-
-
-def resized(image: np.ndarray, size: tuple[int, int], interpolation: int) -> np.ndarray:
-    if image.shape[:2] == (1, 1):  # OpenCV 4.5 fails on a single pixel
-        image = image.repeat(2, axis=0)
-    return cv2.resize(image, size, interpolation=interpolation)
+    return cv2.resize(crop[::rows, ::columns], (side, side), interpolation=interpolation)

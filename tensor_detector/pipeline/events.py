@@ -1,6 +1,7 @@
 """Operations as the fields of msg/ModelEvent.msg, for rclpy and for bags alike."""
 
 from collections.abc import Sequence
+from itertools import batched
 from typing import Any
 
 from tensor_detector import checks
@@ -34,7 +35,7 @@ def event_fields(operation: Operation) -> tuple[dict[str, str], list[dict[str, A
 
 
 def operation_of(event: Any) -> Operation:
-    if event.kind not in {kind.value for kind in Kind}:
+    if event.kind not in Kind:
         raise UserError(ErrorCode.BAD_FILE, f"An event is of the unknown kind {event.kind!r}.")
     checks.check_sample_count(len(event.samples))
     samples = [
@@ -49,4 +50,4 @@ def operation_of(event: Any) -> Operation:
 def _boxes(values: Sequence[float]) -> list[Box]:
     if len(values) % 4:
         raise UserError(ErrorCode.BAD_FILE, "An event holds a box of fewer than four numbers.")
-    return [Box(*map(float, values[start : start + 4])) for start in range(0, len(values), 4)]
+    return [Box(*map(float, four)) for four in batched(values, 4)]

@@ -3,18 +3,16 @@
 import logging
 import threading
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 from tensor_detector.errors import UserError
 
-Item = TypeVar("Item")
 logger = logging.getLogger(__name__)
 
 # How soon an idle worker notices what other processes have stored.
 IDLE_SECONDS = 0.25
 
 
-class NewestWins(Generic[Item]):
+class NewestWins[Item]:
     """A thread that works on the newest item offered, and drops those that it replaced."""
 
     def __init__(self, work: Callable[[Item], None], idle: Callable[[], None] = lambda: None):

@@ -1,11 +1,8 @@
 """Pairing frames with their detections by stamp, whichever comes first."""
 
 from collections import deque
-from typing import Generic, TypeVar
 
 from tensor_detector.pipeline.history import Moment
-
-Found = TypeVar("Found")
 
 # Frames wait for a slow detector: some seconds of 640×480, or one of 1920×1080.
 MAX_FRAMES = 150
@@ -13,7 +10,7 @@ MAX_BYTES = 200_000_000
 MAX_EARLY = 10  # detections that wait for their frames
 
 
-class Pairing(Generic[Found]):
+class Pairing[Found]:
     """Each method returns the pair that its argument completes, if any."""
 
     def __init__(self) -> None:

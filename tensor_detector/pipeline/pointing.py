@@ -62,7 +62,7 @@ class _ColourCells:
         weighted = lab / np.array([16, 5, 5], np.float32)
         cells = weighted.reshape(rows, _CELL_PIXELS, columns, _CELL_PIXELS, 3)
         colours = np.dstack([cells.mean(axis=(1, 3)), cells.std(axis=(1, 3))]).reshape(-1, 6)
-        return np.sqrt(sum((channel[:, None] - channel) ** 2 for channel in colours.T))
+        return np.linalg.norm(colours[:, None] - colours, axis=2)
 
 
 _token_cells = cache(_TokenCells)

@@ -3,8 +3,6 @@
 import cv2
 import numpy as np
 
-from tensor_detector.features.embedders import resized
-
 _THUMBNAIL = (64, 48)
 # With padding, shifts of well over half a frame keep their sign in place of wrapping round.
 _PADDED = (96, 64)
@@ -18,7 +16,7 @@ def motion_spectrum(frame: np.ndarray) -> np.ndarray:
     """What `picture_shift` needs of a frame: the spectrum of its thumbnail's local contrast."""
     width, height = _THUMBNAIL
     # Sampling first, since averaging all the pixels of a large frame takes milliseconds.
-    sampled = resized(frame, (2 * width, 2 * height), cv2.INTER_NEAREST)
+    sampled = cv2.resize(frame, (2 * width, 2 * height), interpolation=cv2.INTER_NEAREST)
     grey = cv2.cvtColor(sampled, cv2.COLOR_BGR2GRAY)
     small = cv2.resize(grey, _THUMBNAIL, interpolation=cv2.INTER_AREA).astype(np.float32)
     detail = small - cv2.blur(small, (9, 9))

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
@@ -30,10 +30,6 @@ class Closable(Protocol):
     def close(self) -> None: ...
 
 
-Core = TypeVar("Core", bound=Closable)
-NodeSettings = TypeVar("NodeSettings", bound=ManagedSettings)
-
-
 def to_moment(message: Any) -> Moment:
     """An Image or CompressedImage, to be decoded only if it is used."""
     decode = decode_compressed if isinstance(message, CompressedImage) else decode_raw
@@ -46,7 +42,7 @@ def every(node: Any, seconds: float, callback: Callable[[], None]) -> None:
     node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
 
-class ManagedNode(LifecycleNode, Generic[Core, NodeSettings]):
+class ManagedNode[Core: Closable, NodeSettings: ManagedSettings](LifecycleNode):
     """Configured, it holds its pipeline and answers requests; active, it takes frames too."""
 
     def __init__(self, name: str, settings: type[NodeSettings]) -> None:

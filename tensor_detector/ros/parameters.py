@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Callable
 from dataclasses import Field, fields, replace
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
@@ -12,10 +12,8 @@ from rclpy.parameter import Parameter
 from tensor_detector.errors import UserError
 from tensor_detector.pipeline.settings import Settings, constraint
 
-AnySettings = TypeVar("AnySettings", bound=Settings)
 
-
-class Parameters(Generic[AnySettings]):
+class Parameters[AnySettings: Settings]:
     """Declares them, and keeps `settings` current. A change is validated, then applied."""
 
     def __init__(

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Self
 
 from tensor_detector.errors import ErrorCode, UserError
 from tensor_detector.store import schema
@@ -38,7 +39,7 @@ class Store:
                 self._db.close()
                 raise
 
-    def __enter__(self) -> "Store":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -5,17 +5,16 @@ import io
 import sqlite3
 import zipfile
 from collections.abc import Callable, Mapping
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
 from tensor_detector.store.database import Store
 
-Arrays = Mapping[str, np.ndarray]
-Model = TypeVar("Model")
+type Arrays = Mapping[str, np.ndarray]
 
 
-class ModelReader(Generic[Model]):
+class ModelReader[Model]:
     """Reads a store's models, parsing only those that changed since the last read."""
 
     def __init__(self, store: Store, features: str, parse: Callable[[Arrays], Model]) -> None:

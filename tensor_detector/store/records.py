@@ -4,14 +4,14 @@ import json
 import uuid
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import StrEnum
 
 from tensor_detector.boxes import Box
 
-Position = tuple[float, float, float]  # metres in the optical frame
+type Position = tuple[float, float, float]  # metres in the optical frame
 
 
-class Kind(str, Enum):
+class Kind(StrEnum):
     TEACH = "teach"  # a new expert
     CORRECT = "correct"  # a sample for the context's latest expert
     VIEWS = "views"  # crops for the classifier alone

@@ -15,8 +15,6 @@ from tensor_detector.formats.records import frame_record, record_line
 from tensor_detector.formats.sources import open_source
 from tensor_detector.formats.video import VideoWriter
 
-CAN_SILENCE_FFMPEG = not cv2.__version__.startswith("4.5.")
-
 
 def write_video(path, photo, count=20):
     with VideoWriter(path, fps=10) as writer:
@@ -98,7 +96,7 @@ def test_video_that_was_cut_short(tmp_path, photo, capfd):
     assert "of its 20 frames" in str(skipped[-1])
     with pytest.raises(UserError, match="cut short"):
         open_source(tmp_path / "a.mp4")
-    assert capfd.readouterr().err == "" or not CAN_SILENCE_FFMPEG
+    assert capfd.readouterr().err == ""
 
 
 def test_writer_that_gets_no_frame_keeps_the_old_file(tmp_path):
@@ -153,7 +151,7 @@ def test_errors_come_at_open(tmp_path, monkeypatch, capfd):
     ]:
         with pytest.raises(UserError, match=cause):
             open_source(name)
-    assert capfd.readouterr().err == "" or not CAN_SILENCE_FFMPEG
+    assert capfd.readouterr().err == ""
 
 
 def test_a_jpeg_loads_no_bag_or_plot_library(tmp_path, photo):

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,10 +13,8 @@ from tensor_detector.formats.files import naming
 from tensor_detector.formats.images import decode_image, read_image
 from tensor_detector.names import known_name
 
-T = TypeVar("T")
 
-
-def evenly_spaced(items: Sequence[T], count: int | None) -> list[T]:
+def evenly_spaced[T](items: Sequence[T], count: int | None) -> list[T]:
     """`count` items from the first to the last; all, if there are fewer or `count` is None."""
     if count is None or count >= len(items):
         return list(items)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Self
 
 import cv2
 from rosbags.interfaces import Connection
@@ -50,7 +50,7 @@ class BagWriter:
             self._writer = Writer(draft, version=8, storage_plugin=StoragePlugin.MCAP)
             self._writer.open()
 
-    def __enter__(self) -> "BagWriter":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
