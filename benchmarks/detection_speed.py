@@ -29,7 +29,7 @@ from tensor_detector.detection.learner import Learner
 from tensor_detector.detection.lessons import Lesson, sample_digest
 from tensor_detector.detection.search import Search
 from tensor_detector.detection.threads import limited_threads
-from tensor_detector.features.mobilenet_graph import LAST_LAYER, MEAN, MOBILENET_WEIGHTS, PlainGraph
+from tensor_detector.features.mobilenet_graph import MEAN, SMALL, PlainGraph
 from tensor_detector.features.registry import load_features
 from tensor_detector.features.weights import onnx_session
 from tensor_detector.formats.annotations import evenly_spaced
@@ -51,10 +51,10 @@ def network_pass():
     """The unit of cost: all of the float32 MobileNetV3-small at 640×480, and nothing else."""
 
     def build(tensors):
-        graph = PlainGraph(tensors)
-        return graph.model([graph.channels_last(LAST_LAYER)])
+        graph = PlainGraph(SMALL, tensors)
+        return graph.model([graph.channels_last(SMALL.last_layer)])
 
-    session = onnx_session(MOBILENET_WEIGHTS, build, "mobilenet-whole-v3")
+    session = onnx_session(SMALL.weights, build, "mobilenet-whole-v3")
     planes = (stills()[0] - MEAN).transpose(2, 0, 1)[None].copy()
     return partial(session.run, None, {"image": planes})
 
@@ -134,12 +134,12 @@ def others(cup):
     pixels, (sample,) = Detector("rgb"), cup_samples(1)
     window = Box.around(sample.boxes[0].scaled(0.5).centre, *WINDOW)
     pixels.add_expert("cup", [Sample(cv2.resize(sample.image, SIZES[0]), [window])])
-    accurate, dlib = Detector("dinov2"), Dlib(upsample=True)
+    accurate, dlib = Detector("mobilenet-large"), Dlib(upsample=True)
     accurate.add_expert("cup", [sample])
     dlib.add_expert("cup", cup_samples(3))
     jobs = {
         "mobilenet": streaming(searching(load_features(), [cup])),
-        "dinov2": streaming(accurate.detect),
+        "mobilenet-large": streaming(accurate.detect),
         "rgb, 320×240 with the paper's 82×102 window": streaming(pixels.detect, SIZES[0]),
         "dlib, upsampled once": streaming(dlib.detect),
     }
@@ -166,12 +166,12 @@ def second_thread(ensembles):
         return lambda threads: searching(load_features(threads=threads), ensembles[:count])
 
     def accurate(threads):
-        detector = Detector("dinov2", threads)
+        detector = Detector("mobilenet-large", threads)
         detector.add_expert("cup", cup_samples(1))
         return detector.detect
 
     rows = []
-    for name, make in (("1 object", default(1)), ("20 objects", default(20)), ("dinov2", accurate)):
+    for name, make in (("1 object", default(1)), ("20 objects", default(20)), ("mobilenet-large", accurate)):
         times = in_turn({n: partial(turn, streaming(make(n))) for n in (1, 2)}, 5)
         rows.append([name, f"{times[1]:.1f}", f"{times[2]:.1f}", f"{times[1] / times[2]:.2f}×"])
     print_table("A second thread, 640×480", ["", "One, ms", "Two, ms", "Faster by"], rows)

@@ -19,7 +19,7 @@
     reliability: auto
 
     # ---- detector
-    # mobilenet; dinov2, which is more accurate and slower; or rgb, the paper's, with no download.
+    # mobilenet; mobilenet-large, more accurate and slower; or rgb, the paper's, with no download.
     features: mobilenet
     # The lowest score reported, from 0 to 1. Can be set while running.
     min_score: 0.5

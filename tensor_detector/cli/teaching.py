@@ -61,6 +61,5 @@ def _apply(options: Namespace, operation: Operation) -> None:
     with Store(settings.store_path, create=False) as store:
         if "features" not in options:
             with store.reading() as db:
-                # A store of crops alone has no models to rebuild, and needs no download.
-                settings = replace(settings, features=derived.latest_features(db) or "rgb")
+                settings = replace(settings, features=derived.latest_features(db))
         print(Teacher(store, settings).apply([operation]).message)

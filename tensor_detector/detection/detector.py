@@ -23,7 +23,7 @@ from tensor_detector.names import DEFAULT_CONTEXT, clean_name, find_name, known_
 class Detector:
     """Finds taught objects in uint8 BGR frames. A call that raises changes nothing.
 
-    `features` is "mobilenet", "dinov2" or "rgb". `weights` names a folder of network weights,
+    `features` is "mobilenet", "mobilenet-large" or "rgb". `weights` is a folder of network weights,
     for a machine that is offline. `orthogonal` asks for the paper's completely orthogonal terms.
     """
 

@@ -1,15 +1,16 @@
-"""The default features: frozen maps of MobileNetV3-small."""
+"""Frozen maps of MobileNetV3: small by default, or large for accuracy."""
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from tensor_detector.features.grid import RINGED_EDGES, Grid
 from tensor_detector.features.maps import Features
-from tensor_detector.features.mobilenet_graph import MOBILENET_WEIGHTS
-from tensor_detector.features.mobilenet_maps_graph import GRAPH_NAME, maps_graph, network_input
+from tensor_detector.features.mobilenet_graph import LARGE, SMALL
+from tensor_detector.features.mobilenet_maps_graph import GRAPH_VERSION, maps_graph, network_input
 from tensor_detector.features.weights import onnx_session
 
 _GRID = Grid(
@@ -24,8 +25,7 @@ _GRID = Grid(
 
 
 class MobilenetFeatures(Features):
-    name = "mobilenet"
-    weights_hash = MOBILENET_WEIGHTS.sha256
+    architecture = SMALL
     revision = 1
     stride = 16
     cell_centre = 0.5
@@ -40,10 +40,21 @@ class MobilenetFeatures(Features):
 
     def __init__(self, threads: int, weights: str | Path | None) -> None:
         super().__init__(threads)
-        self._session = onnx_session(MOBILENET_WEIGHTS, maps_graph, GRAPH_NAME, threads, weights)
+        self.name, self.weights_hash = self.architecture.name, self.architecture.weights.sha256
+        self._session = onnx_session(
+            weights=self.architecture.weights,
+            build=partial(maps_graph, self.architecture),
+            graph_name=f"{self.name}-maps-v{GRAPH_VERSION}",
+            threads=threads,
+            folder=weights,
+        )
 
     def grid(self, width: float, height: float) -> Grid:
         return _GRID
 
     def _parts(self, image: np.ndarray) -> list[np.ndarray]:
         return [part[0] for part in self._session.run(None, {"image": network_input(image)})]
+
+
+class LargeMobilenetFeatures(MobilenetFeatures):
+    architecture = LARGE

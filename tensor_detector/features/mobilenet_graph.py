@@ -1,8 +1,9 @@
-"""MobileNetV3-small (Howard et al., 2019) as an ONNX graph, built from its published weights."""
+"""MobileNetV3 (Howard et al., 2019) as an ONNX graph, built from its published weights."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,19 +13,55 @@ from tensor_detector.features.weights import Weights
 if TYPE_CHECKING:
     from onnx import ModelProto, NodeProto, TensorProto
 
-MOBILENET_WEIGHTS = Weights(
-    repo="timm/mobilenetv3_small_100.lamb_in1k",
-    revision="76b303ec28c466e9df37f4745dfb7aef20ab87ae",
-    file="model.safetensors",
-    sha256="46d2c063b18125884c48937afa4c49e18128869e52e8db96df48bf0a4d7ff697",
-)
 MEAN = np.array([104, 116, 124], np.float32)  # BGR; rounded, so that bytes can be padded with it
 _DEVIATION = np.array([0.225, 0.224, 0.229], np.float32) * 255
-LAST_LAYER = "blocks.5.0.conv"
-_BLOCKS = ("0.0", "1.0", "1.1", "2.0", "2.1", "2.2", "3.0", "3.1", "4.0", "4.1", "4.2")
-_STRIDED_BLOCKS = ("0.0", "1.0", "2.0", "4.0")
-_RELU_BLOCKS = ("0.0", "1.0", "1.1")
 _NORM_EPSILON = 1e-5
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """One size of the network. Blocks are named "stage.number", as in the weights' file."""
+
+    name: str
+    weights: Weights
+    stages: tuple[int, ...]  # the number of blocks in each
+    strided_stages: tuple[int, ...]
+    relu_stages: int  # the later ones use hard swish
+    # At strides 8, 16 and 32. The layers after these know more of ImageNet's classes than of one
+    # object's looks: leaving them out is both faster and more accurate.
+    feature_layers: tuple[str, str, str]
+
+    @property
+    def last_layer(self) -> str:
+        return f"blocks.{len(self.stages)}.0.conv"
+
+
+SMALL = Architecture(
+    name="mobilenet",
+    weights=Weights(
+        repo="timm/mobilenetv3_small_100.lamb_in1k",
+        revision="76b303ec28c466e9df37f4745dfb7aef20ab87ae",
+        file="model.safetensors",
+        sha256="46d2c063b18125884c48937afa4c49e18128869e52e8db96df48bf0a4d7ff697",
+    ),
+    stages=(1, 2, 3, 2, 3),
+    strided_stages=(0, 1, 2, 4),
+    relu_stages=2,
+    feature_layers=("blocks.1.0.conv_dw", "blocks.4.0.conv_pw", "blocks.4.1.conv_pw"),
+)
+LARGE = Architecture(
+    name="mobilenet-large",
+    weights=Weights(
+        repo="timm/mobilenetv3_large_100.ra_in1k",
+        revision="96f46a1c52932f27492dff66c72378eb99b443a7",
+        file="model.safetensors",
+        sha256="f425af34cc1cead2b5d6211f789a1f30b94835dc32f9c0fcc5a916e4fd2dde85",
+    ),
+    stages=(1, 2, 3, 4, 2, 3),
+    strided_stages=(1, 2, 3, 5),
+    relu_stages=3,
+    feature_layers=("blocks.2.2.conv_dw", "blocks.5.0.conv_pw", "blocks.5.1.conv_pw"),
+)
 
 
 class PlainGraph:
@@ -33,16 +70,19 @@ class PlainGraph:
     input_type = "FLOAT"
     input_shape: tuple[int | str, ...] = 1, 3, "height", "width"
 
-    def __init__(self, tensors: dict[str, np.ndarray]) -> None:
+    def __init__(self, architecture: Architecture, tensors: dict[str, np.ndarray]) -> None:
+        self._architecture = architecture
         stem = tensors["conv_stem.weight"][:, ::-1] / _DEVIATION[:, None, None]
         self._tensors = {**tensors, "conv_stem.weight": stem}
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
         self._activations: dict[str, str] = {}
         maps = self._stem("image")
-        for block in _BLOCKS:
-            maps = self._block(maps, block)
-        self._layer(maps, LAST_LAYER, "blocks.5.0.bn1", "HardSwish")
+        for stage, blocks in enumerate(architecture.stages):
+            for number in range(blocks):
+                maps = self._block(maps, stage, number)
+        last = architecture.last_layer
+        self._layer(maps, last, last.replace("conv", "bn1"), "HardSwish")
 
     def channels_last(self, layer: str) -> str:
         return self._node("Transpose", self._activations[layer], perm=[0, 2, 3, 1])
@@ -59,7 +99,7 @@ class PlainGraph:
         input_type = TensorProto.DataType.Value(self.input_type)
         graph = helper.make_graph(
             nodes[::-1],
-            "mobilenetv3-small",
+            self._architecture.name,
             [helper.make_tensor_value_info("image", input_type, self.input_shape)],
             [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
             [constant for constant in self._constants if constant.name in needed],
@@ -69,17 +109,18 @@ class PlainGraph:
     def _stem(self, image: str) -> str:
         return self._layer(image, "conv_stem", "bn1", "HardSwish", stride=2)
 
-    def _block(self, maps: str, block: str) -> str:
-        name = f"blocks.{block}"
-        activation = "Relu" if block in _RELU_BLOCKS else "HardSwish"
-        stride = 2 if block in _STRIDED_BLOCKS else 1
-        if block == "0.0":  # the one block that does not expand
+    def _block(self, maps: str, stage: int, number: int) -> str:
+        name = f"blocks.{stage}.{number}"
+        activation = "Relu" if stage < self._architecture.relu_stages else "HardSwish"
+        stride = 2 if number == 0 and stage in self._architecture.strided_stages else 1
+        if stage == 0:  # the one block that does not expand, and keeps its number of channels
             hidden = self._layer(maps, f"{name}.conv_dw", f"{name}.bn1", activation, stride)
-            return self._project(hidden, name, "conv_pw", "bn2")
-        hidden = self._layer(maps, f"{name}.conv_pw", f"{name}.bn1", activation)
-        hidden = self._layer(hidden, f"{name}.conv_dw", f"{name}.bn2", activation, stride)
-        hidden = self._project(hidden, name, "conv_pwl", "bn3")
-        return hidden if block.endswith(".0") else self._node("Add", hidden, maps)
+            hidden, is_residual = self._project(hidden, name, "conv_pw", "bn2"), stride == 1
+        else:
+            hidden = self._layer(maps, f"{name}.conv_pw", f"{name}.bn1", activation)
+            hidden = self._layer(hidden, f"{name}.conv_dw", f"{name}.bn2", activation, stride)
+            hidden, is_residual = self._project(hidden, name, "conv_pwl", "bn3"), number > 0
+        return self._node("Add", hidden, maps) if is_residual else hidden
 
     def _project(self, maps: str, block: str, name: str, norm: str) -> str:
         """The end of a block: squeeze and excite, if it has that, and a 1×1 convolution."""

@@ -1,4 +1,4 @@
-"""MobileNetV3-small rearranged for speed: from a frame's bytes to finished feature maps."""
+"""MobileNetV3 rearranged for speed: from a frame's bytes to finished feature maps."""
 
 from __future__ import annotations
 
@@ -7,15 +7,12 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from tensor_detector.features.mobilenet_graph import MEAN, PlainGraph
+from tensor_detector.features.mobilenet_graph import MEAN, Architecture, PlainGraph
 
 if TYPE_CHECKING:
     from onnx import ModelProto
 
-GRAPH_NAME = "mobilenet-maps-v3"  # in the cache; change it with the graph
-# Strides 8, 16 and 32. The layers after these know more of ImageNet's classes than of one
-# object's looks: leaving them out is both faster and more accurate.
-LAYERS = ("blocks.1.0.conv_dw", "blocks.4.0.conv_pw", "blocks.4.1.conv_pw")
+GRAPH_VERSION = 3  # names the cached graph: raise it with any change below
 _BLUR = np.outer([1, 2, 1], [1, 2, 1]) / 16
 
 
@@ -25,9 +22,9 @@ def network_input(image: np.ndarray) -> np.ndarray:
     return padded.reshape(1, 1, len(padded), -1)
 
 
-def maps_graph(tensors: dict[str, np.ndarray]) -> ModelProto:
+def maps_graph(architecture: Architecture, tensors: dict[str, np.ndarray]) -> ModelProto:
     """From `network_input(image)` to the parts of a `FeatureMap`, at strides 16 and 32."""
-    graph = _MapsGraph(tensors)
+    graph = _MapsGraph(architecture, tensors)
     return graph.model(graph.parts())
 
 
@@ -36,12 +33,13 @@ class _MapsGraph(PlainGraph):
     input_shape = 1, 1, "rows", "bytes"
 
     def parts(self) -> list[str]:
-        fine, channels = self._activations[LAYERS[0]], self._channels(LAYERS[0])
+        layers = self._architecture.feature_layers
+        fine, channels = self._activations[layers[0]], self._channels(layers[0])
         blur = np.tile(_BLUR, (channels, 1, 1, 1))
-        self._activations[LAYERS[0]] = self._node(
+        self._activations[layers[0]] = self._node(
             "Conv", fine, blur, group=channels, strides=[2, 2], pads=[1] * 4
         )
-        fine, middle, coarse = map(self._unit_cells, LAYERS)
+        fine, middle, coarse = map(self._unit_cells, layers)
         return [self._node("Concat", fine, middle, axis=3), coarse]
 
     def _stem(self, image: str) -> str:

@@ -13,14 +13,15 @@ if TYPE_CHECKING:
 
 _CLASSES = {
     "mobilenet": ("mobilenet", "MobilenetFeatures"),
-    "dinov2": ("dinov2_maps", "Dinov2Features"),
+    "mobilenet-large": ("mobilenet", "LargeMobilenetFeatures"),
     "rgb": ("rgb", "RgbFeatures"),
 }
 FEATURE_NAMES = tuple(_CLASSES)
+DEFAULT_FEATURES = "mobilenet"
 
 
 def load_features(
-    name: str = "mobilenet", threads: int = 1, weights: str | Path | None = None
+    name: str = DEFAULT_FEATURES, threads: int = 1, weights: str | Path | None = None
 ) -> Features:
     """`weights` names a folder to take the network's weights from, in place of Hugging Face."""
     if name not in _CLASSES:

@@ -8,7 +8,7 @@ from typing import Any
 from platformdirs import user_data_path
 
 from tensor_detector.errors import ErrorCode, UserError
-from tensor_detector.features.registry import FEATURE_NAMES
+from tensor_detector.features.registry import DEFAULT_FEATURES, FEATURE_NAMES
 from tensor_detector.limits import MAX_TEACH_SECONDS
 
 
@@ -83,7 +83,7 @@ class NetworkSettings(StoreSettings):
 
 @dataclass(frozen=True)
 class LearnerSettings(NetworkSettings):
-    features: str = setting("mobilenet", "What the detector sees.", choices=FEATURE_NAMES)
+    features: str = setting(DEFAULT_FEATURES, "What the detector sees.", choices=FEATURE_NAMES)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from tensor_detector.features.registry import DEFAULT_FEATURES, FEATURE_NAMES
 from tensor_detector.store.database import Store
 
 type Arrays = Mapping[str, np.ndarray]
@@ -67,10 +68,12 @@ def is_learnt(db: sqlite3.Connection, features: str) -> bool:
     return (row[0] if row else 0) == _taught(db)
 
 
-def latest_features(db: sqlite3.Connection) -> str | None:
-    """The name of the features that were last taught with."""
+def latest_features(db: sqlite3.Connection) -> str:
+    """The name of the features that were last taught with, or the default if those are gone."""
     row = db.execute("SELECT name FROM learnt ORDER BY revision DESC LIMIT 1").fetchone()
-    return row[0] if row else None
+    if row is None:
+        return "rgb"  # a store of crops alone has no models to rebuild, and needs no download
+    return row[0] if row[0] in FEATURE_NAMES else DEFAULT_FEATURES
 
 
 def save_views(db: sqlite3.Connection, sample_id: int, embedder: str, arrays: Arrays) -> None:

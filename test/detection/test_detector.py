@@ -234,8 +234,8 @@ def test_the_papers_detector_on_pixels(orthogonal):
     assert sum(hits(detector.detect(each.image), each.box) for each in frames) >= 8
 
 
-def test_dinov2():
-    detector = Detector("dinov2")
+def test_the_large_network():
+    detector = Detector("mobilenet-large")
     detector.add_expert("cup", samples(indices=[0]))
     assert hits(detector.detect(shot(100).image), shot(100).box)
     assert hits(detector.detect(cup_in("hall", 100)[0]), cup_in("hall", 100)[1])

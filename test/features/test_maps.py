@@ -1,30 +1,33 @@
 """Feature maps and the graph that makes them, against their plain forms."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 import pytest
 from scenery import shot
 
 from tensor_detector.features.maps import FeatureMap
-from tensor_detector.features.mobilenet_graph import MEAN, MOBILENET_WEIGHTS, PlainGraph
-from tensor_detector.features.mobilenet_maps_graph import LAYERS
+from tensor_detector.features.mobilenet_graph import LARGE, MEAN, SMALL, PlainGraph
 from tensor_detector.features.registry import load_features
 from tensor_detector.features.weights import onnx_session
 
 
-def plain_layers(tensors):
-    graph = PlainGraph(tensors)
-    return graph.model([graph.channels_last(layer) for layer in LAYERS])
+def plain_layers(architecture, tensors):
+    graph = PlainGraph(architecture, tensors)
+    return graph.model([graph.channels_last(layer) for layer in architecture.feature_layers])
 
 
 def unit(cells):
     return cells / np.linalg.norm(cells, axis=2, keepdims=True)
 
 
+@pytest.mark.parametrize("architecture", [SMALL, LARGE], ids=["small", "large"])
 @pytest.mark.parametrize("size", [(640, 480), (300, 700)])
-def test_the_rearranged_network_gives_the_maps_of_the_published_one(size):
-    network = onnx_session(MOBILENET_WEIGHTS, plain_layers, "mobilenet-layers-v1")
-    for cells in load_features().pyramid(cv2.resize(shot().image, size), [0, 1]).values():
+def test_the_rearranged_network_gives_the_maps_of_the_published_one(architecture, size):
+    name, build = architecture.name, partial(plain_layers, architecture)
+    network = onnx_session(architecture.weights, build, f"{name}-layers-v1")
+    for cells in load_features(name).pyramid(cv2.resize(shot().image, size), [0, 1]).values():
         planes = (cells.image - MEAN).transpose(2, 0, 1)[None].copy()
         fine, middle, coarse = (layer[0] for layer in network.run(None, {"image": planes}))
         blur = np.array([1, 2, 1]) / 4
