@@ -1,4 +1,4 @@
-"""Detection accuracy under the fixed protocols. All parts take about 15 minutes on one core.
+"""Detection accuracy under the fixed protocols. All parts take about 45 minutes on one core.
 
 python -m benchmarks.accuracy
 python -m benchmarks.accuracy shots threshold --sets otb_coke mug_rooms
@@ -13,13 +13,17 @@ from benchmarks.peers import PEERS
 from benchmarks.protocols import ONE_PHOTO_EXPERTS, ROOMS, ROOMS_SET, SHOTS, Protocols
 from benchmarks.tables import print_table
 from tensor_detector import Detector
-from tensor_detector.detection.semantic import PATCHES_A_FRAME
+from tensor_detector.detection.training.semantic import PATCHES_A_FRAME
 from tensor_detector.features.registry import FEATURE_NAMES
 from tensor_detector.formats.annotations import evenly_spaced
 
-DEFAULT = "mobilenet"
-METHODS = {**{name: partial(Detector, name) for name in FEATURE_NAMES}, **PEERS}
-FEWER_SHOTS = (3, 1)
+DEFAULT, VERIFIED = "mobilenet", "mobilenet+verify"
+METHODS = {
+    **{name: partial(Detector, name) for name in FEATURE_NAMES},
+    **{f"{name}+verify": partial(Detector, name, verify=True) for name in FEATURE_NAMES},
+    **PEERS,
+}
+FEWER_SHOTS = (1,)
 PAPERS_FRAMES = 40
 PAPERS_EER = {"Monolithic": 0.66, "Context experts": 0.87, "Semantic ensemble": 0.93}
 
@@ -27,13 +31,15 @@ PAPERS_EER = {"Monolithic": 0.66, "Context experts": 0.87, "Semantic ensemble": 
 def runs(methods):
     """Each method with ten shots, and the default with fewer too."""
     for method in methods:
-        for count in (SHOTS, *FEWER_SHOTS) if method == DEFAULT else (SHOTS,):
+        for count in (SHOTS, *FEWER_SHOTS) if method in (DEFAULT, VERIFIED) else (SHOTS,):
             yield method, count
 
 
 def shots(protocols, methods):
     rows = []
-    for method, count in runs(methods or [*FEATURE_NAMES, "dlib"]):
+    for method, count in runs(
+        methods or [VERIFIED, "mobilenet-large+verify", *FEATURE_NAMES, "dlib"]
+    ):
         result = protocols(method).few_shots(count)
         rows.append(
             [method, count, *(f"{ap:.2f}" for ap in result.ap.values()), f"{result.mean_ap:.3f}"]
@@ -43,7 +49,7 @@ def shots(protocols, methods):
 
 def threshold(protocols, methods):
     rows = []
-    for method, count in runs(methods or [DEFAULT]):
+    for method, count in runs(methods or [VERIFIED, DEFAULT]):
         result = protocols(method).default_threshold(count)
         by_set = [
             f"{result.recall[name]:.2f}, {share:.1%}" for name, share in result.false_alarms.items()
@@ -57,7 +63,7 @@ def threshold(protocols, methods):
 
 def rooms(protocols, methods):
     rows = [["the paper, on its own photos", *PAPERS_EER.values()]]
-    for method in methods or ["rgb", DEFAULT]:
+    for method in methods or ["rgb", DEFAULT, VERIFIED]:
         own = protocols(method)
         reports = own.rooms_monolithic(), own.rooms(), own.rooms_consolidated(Detector.consolidate)
         rows.append([method, *(f"{report.scores().eer:.3f}" for report in reports)])

@@ -18,12 +18,12 @@ from benchmarks.stores import python_call, store_of
 from benchmarks.tables import print_table
 from benchmarks.timing import OBJECTS, SIZES, VGA, in_turn, label, ms, seconds
 from tensor_detector import Detector
-from tensor_detector.detection.threads import limited_threads
 from tensor_detector.formats.bags import BagWriter
 from tensor_detector.formats.frames import Frame
 from tensor_detector.formats.sources import open_source
 from tensor_detector.formats.video import VideoWriter
 from tensor_detector.stamps import SECOND
+from tensor_detector.threads import limited_threads
 
 COMMAND = [sys.executable, "-m", "tensor_detector.cli"]
 FRAMES = {1: 120, 20: 60, 200: 20}  # by the number of objects

@@ -18,8 +18,8 @@ from benchmarks.tables import print_table
 from tensor_detector import Box, Detection, Detector, ViewClassifier
 from tensor_detector.evaluation.metrics import match
 from tensor_detector.recognition.confirmation import Confirmer
-from tensor_detector.recognition.tracks import MAX_MISSED_FRAMES, Tracker
 from tensor_detector.recognition.views import taught_views
+from tensor_detector.tracking.tracks import MAX_MISSED_FRAMES, Tracker
 
 EAGER_SCORE = 0.3  # a detector that misses less, and leaves more to the classifier
 MIN_HITS = 3  # tracking alone reports a track from its third detection on, as SORT does

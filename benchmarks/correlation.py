@@ -10,7 +10,7 @@ from benchmarks.tables import print_table
 from benchmarks.timing import SIZES, label, milliseconds
 from tensor_detector.detection.correlation import FilterBank
 from tensor_detector.detection.fourier import Transforms
-from tensor_detector.detection.threads import limited_threads
+from tensor_detector.threads import limited_threads
 
 
 def main():

@@ -24,15 +24,15 @@ from benchmarks.tables import print_table
 from benchmarks.timing import OBJECTS, ROUNDS, SIZES, VGA, in_turn, label, milliseconds, seconds
 from demo.head_camera import HeadCamera
 from tensor_detector import Box, Detector, Sample
-from tensor_detector.detection.clutter import clutter
-from tensor_detector.detection.learner import Learner
-from tensor_detector.detection.lessons import Lesson, sample_digest
-from tensor_detector.detection.search import Search
-from tensor_detector.detection.threads import limited_threads
+from tensor_detector.detection.inference.search import Search
+from tensor_detector.detection.training.models import ModelFitter
+from tensor_detector.detection.training.samples import TrainingSample, sample_digest
+from tensor_detector.features.clutter import clutter
 from tensor_detector.features.mobilenet_graph import MEAN, SMALL, PlainGraph
 from tensor_detector.features.registry import load_features
 from tensor_detector.features.weights import onnx_session
 from tensor_detector.formats.annotations import evenly_spaced
+from tensor_detector.threads import limited_threads
 
 EXPERTS = 1, 100, 200
 FRAMES = 10
@@ -61,7 +61,7 @@ def network_pass():
 
 def as_lessons(experts):
     return [
-        Lesson(sample_digest(sample), "it", "", str(number), lambda sample=sample: sample)
+        TrainingSample(sample_digest(sample), "it", "", str(number), lambda sample=sample: sample)
         for number, samples in enumerate(experts)
         for sample in samples
     ]
@@ -171,7 +171,11 @@ def second_thread(ensembles):
         return detector.detect
 
     rows = []
-    for name, make in (("1 object", default(1)), ("20 objects", default(20)), ("mobilenet-large", accurate)):
+    for name, make in (
+        ("1 object", default(1)),
+        ("20 objects", default(20)),
+        ("mobilenet-large", accurate),
+    ):
         times = in_turn({n: partial(turn, streaming(make(n))) for n in (1, 2)}, 5)
         rows.append([name, f"{times[1]:.1f}", f"{times[2]:.1f}", f"{times[1] / times[2]:.2f}×"])
     print_table("A second thread, 640×480", ["", "One, ms", "Two, ms", "Faster by"], rows)
@@ -184,7 +188,8 @@ def photos(features):
         train = protocols.split(name, "train")
         ensembles = [
             learnt(
-                Learner(features), [[x.sample(n) for x in evenly_spaced(train.holding(n), SHOTS)]]
+                ModelFitter(features),
+                [[x.sample(n) for x in evenly_spaced(train.holding(n), SHOTS)]],
             )
             for n in train.names
         ]
@@ -256,7 +261,7 @@ def main():
     parser.add_argument("--plot", type=Path, help="where to save the plot of the first part")
     arguments = parser.parse_args()
     features = load_features()
-    learner = Learner(features)
+    learner = ModelFitter(features)
     with limited_threads(1):
         cup = learnt(learner, [cup_samples(10)])
         ensembles = [cup, *(learnt(learner, [samples]) for samples in other_things())]

@@ -17,11 +17,11 @@ from benchmarks.live import Live, megabytes
 from benchmarks.stores import python_call, store_of
 from benchmarks.tables import print_table
 from benchmarks.timing import OBJECTS, SIZES, label, ms, seconds
-from demo.feed import detections_in
 from demo.head_camera import HeadCamera
 from demo.rig import NodeProcess, wait_for
 from tensor_detector.pipeline.requests import Reply
 from tensor_detector.ros.client import Shot
+from tensor_detector.ros.messages import from_detections
 
 
 def settled(live: Live) -> None:
@@ -160,7 +160,7 @@ def requests(store: Path) -> list[tuple[str, str]]:
 
         def other_eye_knows() -> bool:
             answer = other_eye.feed.show(view.image)
-            return "photo" in [found.name for found in detections_in(answer)]
+            return "photo" in [found.name for found in from_detections(answer)]
 
         rows.append(
             ("Taught to found by the other eye", seconds(lambda: wait_for(other_eye_knows)))

@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from tensor_detector.boxes import Detection
+from tensor_detector.boxes import DEFAULT_THRESHOLD, Detection
 from tensor_detector.evaluation.report import Report, score_detections
 from tensor_detector.formats.annotations import (
     AnnotatedImage,
@@ -28,7 +28,7 @@ from tensor_detector.names import DEFAULT_CONTEXT
 SHOTS = 10
 TEST_IMAGES = 50
 CANDIDATES = 10  # an object and image
-FOREIGN_IMAGES = 13  # of each other set, for false alarms
+NEGATIVES = 40  # photos of other people's rooms, for false alarms
 ROOMS_SET = "mug_rooms"
 ROOMS = ("living_room_table", "bathroom", "cluttered_desk")
 PHOTOS_A_ROOM = 5
@@ -57,7 +57,7 @@ class Taught:
     detector: Any
     teach_seconds: list[float] = field(default_factory=list)  # of each add_expert
     detect_seconds: list[float] = field(default_factory=list)  # of each detect
-    _found: dict[tuple[Path, bool], Sequence[Detection]] = field(default_factory=dict)
+    _found: dict[Path, Sequence[Detection]] = field(default_factory=dict)
 
     def teach(self, name: str, images: Iterable[AnnotatedImage], context: str) -> None:
         samples = [image.sample(name) for image in images]
@@ -66,15 +66,14 @@ class Taught:
         self.teach_seconds.append(time.perf_counter() - start)
         self._found.clear()
 
-    def found(self, image: AnnotatedImage, *, ranked: bool = True) -> Sequence[Detection]:
-        """All candidates, or (not `ranked`) what the detector reports by default."""
-        if (image.path, ranked) not in self._found:
+    def found(self, image: AnnotatedImage, min_score: float = 0.0) -> Sequence[Detection]:
+        """A threshold only filters, so one search serves all."""
+        if image.path not in self._found:
             pixels = image.load()
-            options = {"min_score": 0.0} if ranked else {}
             start = time.perf_counter()
-            self._found[image.path, ranked] = self.detector.detect(pixels, **options)
+            self._found[image.path] = self.detector.detect(pixels, min_score=0.0)
             self.detect_seconds.append(time.perf_counter() - start)
-        return self._found[image.path, ranked]
+        return [each for each in self._found[image.path] if each.score >= min_score]
 
     def test(self, images: Iterable[AnnotatedImage], names: Sequence[str]) -> Report:
         found = ((image, self.found(image)) for image in images)
@@ -97,7 +96,7 @@ class FewShots:
 @dataclass(frozen=True)
 class AtThreshold:
     recall: dict[str, float]  # by set: the share of its test boxes that were found
-    false_alarms: dict[str, float]  # by set: the share of (object, foreign image) with a report
+    false_alarms: dict[str, float]  # by set: the share of (object, negative photo) with a report
 
     @property
     def mean_recall(self) -> float:
@@ -117,7 +116,7 @@ class Forgetting:
 
 
 class Protocols:
-    """`sets` names the sets to teach (default: all); foreign images always come from all."""
+    """`sets` names the sets to teach (default: all)."""
 
     def __init__(
         self,
@@ -127,8 +126,7 @@ class Protocols:
     ) -> None:
         self._make_detector = make_detector
         self._folder = folder or sets_folder()
-        self._all_sets = sorted(path.parent.name for path in self._folder.glob("*/train.json"))
-        self.sets = list(sets or self._all_sets)
+        self.sets = list(sets or sorted(x.parent.name for x in self._folder.glob("*/train.json")))
         self._taught: dict[tuple[str, int], Taught] = {}
 
     def split(self, set_name: str, split: str) -> Annotations:
@@ -136,6 +134,10 @@ class Protocols:
 
     def test_images(self, set_name: str, count: int = TEST_IMAGES) -> list[AnnotatedImage]:
         return evenly_spaced(self.split(set_name, "test").images, count)
+
+    def negatives(self, count: int = NEGATIVES) -> list[AnnotatedImage]:
+        photos = sorted((self._folder.parent / "negatives").glob("*.jpg"))
+        return [AnnotatedImage(path, None, {}) for path in evenly_spaced(photos, count)]
 
     def taught(self, set_name: str, shots: int = SHOTS) -> Taught:
         """One detector with one expert an object, each given that object's boxes only."""
@@ -156,20 +158,19 @@ class Protocols:
             }
         )
 
-    def default_threshold(self, shots: int = SHOTS, min_score: float | None = None) -> AtThreshold:
-        """What `detect(image)` reports; with `min_score`, the kept candidates that reach it."""
+    def default_threshold(
+        self, shots: int = SHOTS, min_score: float = DEFAULT_THRESHOLD
+    ) -> AtThreshold:
         recall, false_alarms = {}, {}
         for name in self.sets:
             taught, objects = self.taught(name, shots), self._names(name)
-            own = [(image, _reported(taught, image, min_score)) for image in self.test_images(name)]
+            own = [(image, taught.found(image, min_score)) for image in self.test_images(name)]
             curves = list(map(score_detections(own, objects).curve, objects))
             hits = sum(int(curve.is_hit.sum()) for curve in curves)
             recall[name] = hits / sum(curve.truths for curve in curves)
             false_alarms[name] = fmean(
-                len({found.name for found in _reported(taught, image, min_score)}) / len(objects)
-                for other in self._all_sets
-                if other != name
-                for image in self.test_images(other, FOREIGN_IMAGES)
+                len({found.name for found in taught.found(image, min_score)}) / len(objects)
+                for image in self.negatives()
             )
         return AtThreshold(recall, false_alarms)
 
@@ -231,8 +232,3 @@ class Protocols:
         lessons = [photo for room in ROOMS for photo in self._lessons(room)]
         tests = [photo for photo in self._photos() if photo not in lessons]
         return taught.test(tests, self._names(ROOMS_SET))
-
-
-def _reported(taught: Taught, image: AnnotatedImage, min_score: float | None) -> list[Detection]:
-    found = taught.found(image, ranked=min_score is not None)
-    return [detection for detection in found if detection.score >= (min_score or 0)]

@@ -22,8 +22,8 @@ from tensor_detector import Box, Detection, Detector, ViewClassifier
 from tensor_detector.features.dinov2_graph import Dinov2
 from tensor_detector.features.embedders import Dinov2Embedder, PixelEmbedder, square, unit_length
 from tensor_detector.recognition.ensemble import METHOD_I, METHOD_II, Method
-from tensor_detector.recognition.tracks import Tracker
 from tensor_detector.recognition.views import taught_views, view_of
+from tensor_detector.tracking.tracks import Tracker
 
 # Accuracy %, separability, EER % and seconds a query, from the paper's Tables 1 to 3.
 PAPER = {

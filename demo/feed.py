@@ -4,7 +4,6 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -47,13 +46,6 @@ class Answers:
             self._arrived.notify_all()
 
 
-def detections_in(message: Any) -> list[Detection]:
-    return [
-        replace(messages.from_detection(item)[0], track=int(item.id) if item.id.isdigit() else None)
-        for item in message.detections
-    ]
-
-
 class Feed:
     """Stamps advance by a thirtieth of a second a frame, however fast the frames are sent."""
 
@@ -81,7 +73,7 @@ class Feed:
         return wait_for(answered, PATIENCE)
 
     def found(self, image: np.ndarray, answers: Answers | None = None) -> list[Detection]:
-        return detections_in(self.show(image, answers))
+        return messages.from_detections(self.show(image, answers))
 
     def play(
         self, images: Iterable[np.ndarray], sent: Callable[[int, float], None] = lambda *_: None

@@ -1,4 +1,4 @@
-"""The demo's story: a cup is taught in the kitchen, is absent in the hall, and is met at night."""
+"""The demo: a cup is shown once in the kitchen, is not in the hall, and is found outside."""
 
 import shutil
 import statistics
@@ -11,7 +11,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from demo.feed import Feed, detections_in
+from demo.feed import Feed
 from demo.head_camera import FRAME_RATE, HeadCamera
 from demo.rig import PATIENCE
 from tensor_detector import Detection, msg
@@ -21,11 +21,11 @@ from tensor_detector.formats.frames import Frame
 from tensor_detector.formats.video import VideoWriter
 from tensor_detector.pipeline.events import EVENT_TYPE
 from tensor_detector.ros.client import Client, Shot
-from tensor_detector.ros.messages import from_time
+from tensor_detector.ros.messages import from_detections, from_time
 from tensor_detector.ros.spinning import spinning_node
 
 NAME = "cup"
-LESSON_FRAMES, LESSON_SAMPLES = 45, 5
+LESSON_FRAMES = 45
 SCENE_FRAMES = 120
 PASS_MARK = 0.7  # of the frames that show the cup, blurred ones included
 
@@ -40,7 +40,8 @@ class Tally:
     still: np.ndarray | None = None
 
     def __str__(self) -> str:
-        found = f"found in {self.detected} of {self.visible} frames, confirmed in {self.confirmed}"
+        found = f"found in {self.confirmed} of {self.visible} frames"
+        found += f" (the fast stage alone: {self.detected})"
         return f"{self.title}: {found if self.visible else 'no cup'}; {self.false_alarms} false."
 
 
@@ -55,24 +56,24 @@ class Story:
         self._feed.show(np.zeros((480, 640, 3), np.uint8), self._feed.objects)
 
     def teach(self, scene: str) -> None:
-        shots = []
+        """From one picture: the last of a short look at the cup."""
         for view in HeadCamera(scene, seed=1, glances=False).shots(LESSON_FRAMES, step=2):
             self._step(view.image, f"{scene.title()}: this is my {NAME}")
-            shots.append(Shot(stamp=self._feed.stamp, boxes=[view.box]))
         started = time.perf_counter()
-        reply = self._client.add_expert(NAME, scene, shots[:: LESSON_FRAMES // LESSON_SAMPLES])
-        if not reply.ok:
+        shot = Shot(stamp=self._feed.stamp, boxes=[view.box])
+        if not (reply := self._client.add_expert(NAME, scene, [shot])).ok:
             raise RuntimeError(reply.message)
+        self._client.where_is(NAME)  # answered once the classifier has learnt it too
         print(f'Taught ({scene}) in {time.perf_counter() - started:.1f} s: "{reply.message}"')
 
     def walk(self, scene: str, title: str, frames: int = SCENE_FRAMES) -> Tally:
         tally = Tally(title)
         for index, view in enumerate(HeadCamera(scene).shots(frames)):
             detections, objects, drawn = self._step(view.image, title)
-            right = [_is_hit(found, view.box) for found in detections]
+            right = [_is_hit(found, view.box) for found in objects]
             tally.visible += view.box is not None
-            tally.detected += any(right)
-            tally.confirmed += any(_is_hit(found, view.box) for found in objects)
+            tally.detected += any(_is_hit(found, view.box) for found in detections)
+            tally.confirmed += any(right)
             tally.false_alarms += right.count(False)
             if index == FRAME_RATE:
                 tally.still = drawn
@@ -86,12 +87,12 @@ class Story:
         if None in answers:
             raise RuntimeError("The nodes stopped answering.")
         self.latencies.append(feed.detections.arrival(stamp) - sent)
-        detections, objects = map(detections_in, answers)
+        detections, objects = map(from_detections, answers)
         self._bag.write_image("/image/compressed", Frame(image, stamp, feed.frame_id), 90)
         while self._events:
             event = self._events.pop(0)
             self._bag.write("/detector/events", EVENT_TYPE, from_time(event.header.stamp), event)
-        drawn = _captioned(draw_detections(image, detections), caption)
+        drawn = _captioned(draw_detections(image, objects), caption)
         self._video.write(drawn)
         return detections, objects, drawn
 
@@ -111,14 +112,12 @@ def tell(namespace: str, out: Path, patience: float) -> int:
         story.teach("kitchen")
         kitchen = story.walk("kitchen", "Kitchen")
         hall = story.walk("hall", "Hall", SCENE_FRAMES // 2)
-        story.walk("night", "Night, with the kitchen's expert")
-        story.teach("night")
-        night = story.walk("night", "Night, with both experts")
-    cv2.imwrite(str(out / "demo.jpg"), np.hstack([kitchen.still, hall.still, night.still]))
+        garden = story.walk("garden", "Garden, never taught")
+    cv2.imwrite(str(out / "demo.jpg"), np.hstack([kitchen.still, hall.still, garden.still]))
     latency = statistics.median(story.latencies)
     print(f"Frame rate: {1 / latency:.0f} a second ({latency * 1000:.1f} ms, image to detection).")
     print(f"Wrote {out / 'demo.mp4'} and {out / 'bag'}, which `tensor-detector replay` runs.")
-    found = all(tally.detected >= PASS_MARK * tally.visible for tally in (kitchen, night))
+    found = all(tally.confirmed >= PASS_MARK * tally.visible for tally in (kitchen, garden))
     print("The cup was found." if found else "The cup was missed too often.")
     return 0 if found else 1
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
 
-from demo.feed import detections_in
 from demo.rig import NodeProcess
 from tensor_detector.formats.encodings import decode_raw
 from tensor_detector.formats.sources import open_source
 from tensor_detector.formats.video import VideoWriter
 from tensor_detector.ros.client import Client
+from tensor_detector.ros.messages import from_detections
 from tensor_detector.ros.spinning import spinning_node
 
 
@@ -25,7 +25,7 @@ def watch(name: str, namespace: str, out: Path) -> int:
     seen: Counter[str | None] = Counter()
 
     def count(message: Detection2DArray) -> None:
-        seen.update({None, *(found.name for found in detections_in(message))})
+        seen.update({None, *(found.name for found in from_detections(message))})
 
     with ExitStack() as stack:
         print(stack.enter_context(Client(namespace)).list_objects().message)

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import numpy as np
 
+DEFAULT_THRESHOLD = 0.5  # of every score
+
 
 @dataclass(frozen=True)
 class Point:

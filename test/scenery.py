@@ -3,9 +3,10 @@
 from functools import cache
 
 import cv2
+import numpy as np
 
 from demo.head_camera import HeadCamera
-from tensor_detector import Box, Sample
+from tensor_detector import Box, Point, Sample
 from tensor_detector.pipeline.packing import pack_all
 from tensor_detector.pipeline.settings import LearnerSettings
 from tensor_detector.pipeline.teacher import Teacher
@@ -44,3 +45,26 @@ def teach_cup(path):
 
 def hits(detections, box, name="cup"):
     return any(found.name == name and found.box.iou(box) >= 0.5 for found in detections)
+
+
+def small_cup(size, place, side=48):
+    """The hall at any size, with the kitchen's cup lying there at `side` pixels."""
+    view = shot(100)
+    around = Box.around(view.box.centre, 1.15 * view.box.width, 1.15 * view.box.height)
+    zoom = side / view.box.area**0.5
+    patch = cv2.resize(around.crop(view.image), None, None, zoom, zoom, cv2.INTER_AREA)
+    image, where = shot(0, "hall", size).image.copy(), Box(*place, *patch.shape[1::-1])
+    where.crop(image)[:] = patch
+    return image, Box.around(where.centre, zoom * view.box.width, zoom * view.box.height)
+
+
+def shelf_of_cups(columns, rows, side):
+    """The picture, and the cups' boxes."""
+    view = shot()
+    around = Box.around(view.box.centre, 1.25 * view.box.width, 1.25 * view.box.width)
+    tile = cv2.resize(around.crop(view.image), (side, side), interpolation=cv2.INTER_AREA)
+    width, height = (side * length / around.width for length in (view.box.width, view.box.height))
+    centres = [
+        Point((x + 0.5) * side, (y + 0.5) * side) for x in range(columns) for y in range(rows)
+    ]
+    return np.tile(tile, (rows, columns, 1)), [Box.around(each, width, height) for each in centres]

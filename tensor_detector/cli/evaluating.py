@@ -27,12 +27,12 @@ def run_evaluate(options: Namespace) -> None:
     settings = settings_from(options, PipelineSettings)
     annotations = read_and_report(options.annotations)
     with existing_store(options) as store:
-        pipeline = Pipeline(store, replace(settings, min_score=0.0))
+        pipeline = Pipeline(store, replace(settings, min_score=0.0), options.confirm)
     pipeline.require_objects()
     finder = pipeline.finder
     if options.report:
         options.report.mkdir(parents=True, exist_ok=True)
-    report = evaluate(annotations, finder.detect, list(finder.ids), threshold=settings.min_score)
+    report = evaluate(annotations, pipeline.ranked, list(finder.ids), threshold=settings.min_score)
     if untaught := [name for name in annotations.names if name not in report.names]:
         logger.warning("Not taught, so left out: %s.", spoken_list(untaught))
     print(report.to_json() if options.json else report.table())

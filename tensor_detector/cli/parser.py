@@ -61,7 +61,7 @@ def _add_running(commands: Any) -> None:
     pipeline = settings.PipelineSettings
     detect = _command(commands, "detect", "detecting", pipeline, "find the taught objects")
     detect.add_argument("inputs", nargs="+", help="images, folders, videos, bags or a webcam")
-    detect.add_argument("--confirm", action="store_true", help="confirm names over several views")
+    detect.add_argument("--confirm", action="store_true", help="add the verified objects")
 
     replay = _command(commands, "replay", "replaying", pipeline, "run a bag's frames and events")
     replay.add_argument("bag", type=Path)
@@ -89,10 +89,9 @@ def _add_running(commands: Any) -> None:
     )
     classify.add_argument("crops", nargs="+", type=Path, help="views of one object, or folders")
 
-    evaluate = _command(
-        commands, "evaluate", "evaluating", settings.FinderSettings, "measure AP and EER"
-    )
+    evaluate = _command(commands, "evaluate", "evaluating", pipeline, "measure AP and EER")
     evaluate.add_argument("annotations", type=Path, help=_ANNOTATIONS)
+    evaluate.add_argument("--confirm", action="store_true", help="measure the verified objects")
     evaluate.add_argument("--json", action="store_true", help="print JSON in place of tables")
     evaluate.add_argument(
         "--report",

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain, islice
 
-from tensor_detector.boxes import Detection
 from tensor_detector.formats.drawing import draw_detections
 from tensor_detector.formats.records import Record, frame_record, record_line
 from tensor_detector.formats.video import VideoWriter
@@ -33,7 +32,7 @@ def written(
         if options.output:
             lines = stack.enter_context(options.output.open("w", encoding="utf-8"))
         for result in chain(first, results):
-            frame, objects = result.frame, _confirmed(result)
+            frame, objects = result.frame, result.objects
             record = frame_record(frame, result.detections)
             if objects is not None:
                 record["objects"] = frame_record(frame, objects)["detections"]
@@ -48,9 +47,3 @@ def written(
                 if objects is not None:
                     bag.write_detections("/objects", frame, objects)
             yield record
-
-
-def _confirmed(result: Result) -> list[Detection] | None:
-    if result.confirmed is None:
-        return None
-    return [Detection(each.name, each.box, each.score, each.track) for each in result.confirmed]

@@ -12,8 +12,8 @@ from tensor_detector.formats.images import IMAGE_SUFFIXES, read_image
 from tensor_detector.names import DEFAULT_CONTEXT, clean_name
 from tensor_detector.pipeline import sentences
 from tensor_detector.pipeline.packing import STORED_SIDE, pack_crop, shrunk
-from tensor_detector.pipeline.recogniser import Recogniser
 from tensor_detector.pipeline.settings import RecogniserSettings, StoreSettings
+from tensor_detector.pipeline.stored_views import StoredClassifier
 from tensor_detector.store import journal
 from tensor_detector.store.database import Store
 from tensor_detector.store.records import Kind, Operation, StoredSample
@@ -37,9 +37,9 @@ def run_classify(options: Namespace) -> None:
     checks.check_sample_count(len(files))
     crops = [shrunk(read_image(file), STORED_SIDE) for file in files]
     with Store(settings.store_path, create=False) as store:
-        recogniser = Recogniser(store, settings)
-        recogniser.sync()
-    result = recogniser.classifier.classify(crops)
+        stored = StoredClassifier(store, settings)
+        stored.sync()
+    result = stored.classifier.classify(crops)
     scores = {name: round(score, 4) for name, score in result.scores.items()}
     print(json.dumps({"name": result.name, "scores": scores}))
 

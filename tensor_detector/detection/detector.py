@@ -8,16 +8,20 @@ from pathlib import Path
 
 from numpy import ndarray
 
-from tensor_detector.boxes import Detection, Sample
+from tensor_detector.boxes import DEFAULT_THRESHOLD, Detection, Sample
 from tensor_detector.checks import check_image, check_sample, check_samples
-from tensor_detector.detection.learner import Learner
-from tensor_detector.detection.lessons import Lesson, content_key, sample_digest
+from tensor_detector.detection.inference.search import Search
 from tensor_detector.detection.model import ObjectModel
-from tensor_detector.detection.search import DEFAULT_THRESHOLD, Search
+from tensor_detector.detection.training.models import ModelFitter
+from tensor_detector.detection.training.samples import TrainingSample, content_key, sample_digest
 from tensor_detector.errors import ErrorCode, UserError
 from tensor_detector.features.registry import load_features
 from tensor_detector.limits import MAX_OBJECTS
 from tensor_detector.names import DEFAULT_CONTEXT, clean_name, find_name, known_name, name_key
+from tensor_detector.recognition.appearance import SamplePatches, sample_patches
+from tensor_detector.recognition.learning import AppearanceFitter
+from tensor_detector.recognition.stills import verify_still
+from tensor_detector.recognition.verification import Verifier
 
 
 class Detector:
@@ -25,6 +29,7 @@ class Detector:
 
     `features` is "mobilenet", "mobilenet-large" or "rgb". `weights` is a folder of network weights,
     for a machine that is offline. `orthogonal` asks for the paper's completely orthogonal terms.
+    With `verify`, candidates go through the classifier: far more accurate, and far slower.
     """
 
     def __init__(
@@ -34,12 +39,16 @@ class Detector:
         weights: str | Path | None = None,
         *,
         orthogonal: bool = False,
+        verify: bool = False,
     ) -> None:
         loaded = load_features(features, threads, weights)
-        self._learner = Learner(loaded, orthogonal)
+        self._learner = ModelFitter(loaded, orthogonal)
         self._search = Search(loaded)
-        self._lessons: list[Lesson] = []
+        self._lessons: list[TrainingSample] = []
         self._models: dict[str, ObjectModel] = {}
+        self._verifier = Verifier(threads, weights) if verify else None
+        self._patches: dict[str, SamplePatches] = {}
+        self._appearances = self._verifier and AppearanceFitter(self._verifier, self._patches_of)
 
     @property
     def names(self) -> list[str]:
@@ -95,17 +104,29 @@ class Detector:
         check_image(frame)
         if not 0 <= min_score <= 1:
             raise UserError(ErrorCode.BAD_SETTING, "The least score must lie between 0 and 1.")
-        return self._search.detect(frame, min_score)
+        if not self._verifier:
+            return self._search.detect(frame, min_score)
+        verified = verify_still(self._verifier, frame, self._search.candidates(frame))
+        return [each for each in verified if each.score >= min_score]
+
+    def _patches_of(self, sample: TrainingSample) -> SamplePatches:
+        if self._verifier and sample.digest not in self._patches:
+            self._patches[sample.digest] = sample_patches(sample.load(), self._verifier.tokeniser)
+        return self._patches[sample.digest]
 
     def _new_expert_id(self, name: str) -> str:
         return content_key(name, [x.digest for x in self._lessons if x.name == name])[:12]
 
-    def _learn(self, lessons: Sequence[Lesson]) -> None:
+    def _learn(self, lessons: Sequence[TrainingSample]) -> None:
         models = self._learner.update(lessons, self._models)
+        if self._verifier and self._appearances:
+            self._verifier.set_objects(self._appearances.update(lessons))
+            kept = self._patches.keys() & {lesson.digest for lesson in lessons}
+            self._patches = {digest: self._patches[digest] for digest in kept}
         self._search.set_ensembles({name: model.ensemble for name, model in models.items()})
         self._lessons, self._models = list(lessons), models
 
 
-def _lesson(sample: Sample, name: str, context: str, expert: str) -> Lesson:
+def _lesson(sample: Sample, name: str, context: str, expert: str) -> TrainingSample:
     own = Sample(sample.image.copy(), tuple(sample.boxes), tuple(sample.negatives), sample.partial)
-    return Lesson(sample_digest(own), name, context, expert, lambda: own)
+    return TrainingSample(sample_digest(own), name, context, expert, lambda: own)

@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from tensor_detector.detection.als import Discriminant
-from tensor_detector.detection.arrays import restore
-from tensor_detector.detection.likeness import Likeness
-from tensor_detector.detection.refinement import Refiner
+from tensor_detector.detection.inference.box_regression import BoxRegressor
+from tensor_detector.detection.inference.prototypes import Prototypes
+from tensor_detector.detection.serialisation import restore
 from tensor_detector.features.grid import Grid
 
 COMPONENTS = 4  # a fixed number makes the search's cost independent of the experts
@@ -19,12 +19,11 @@ _PICTURE_SIDE = 240
 
 
 @dataclass(frozen=True, eq=False)
-class SecondLook:
+class Rescorer:
     """What is applied to the few peaks of the correlation, and not to the whole frame."""
 
-    refiner: Refiner
-    likeness: Likeness
-    handicap: float = 0.0  # added to the threshold, for an object that scores high anywhere
+    regressor: BoxRegressor
+    prototypes: Prototypes
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +33,7 @@ class Expert:
     classes: int  # semantic classes that were collapsed into it; 0 for a context expert
     frames: int
     taught: np.ndarray  # (N, 2) widths and heights of its boxes, in cells of the first level
-    second_look: SecondLook | None
+    rescorer: Rescorer | None
 
 
 def collapse(experts: Sequence[Discriminant], weights: np.ndarray) -> Discriminant:
@@ -62,7 +61,7 @@ def leading_components(
 
 
 @dataclass(frozen=True, eq=False)
-class Ensemble:
+class CollapsedEnsemble:
     """All that detection needs of one object. Its cost does not grow with the experts."""
 
     grid: Grid
@@ -71,7 +70,7 @@ class Ensemble:
     spatial: np.ndarray  # with `directions`, its leading components, which are correlated
     directions: np.ndarray
     taught: np.ndarray
-    second_look: SecondLook | None
+    rescorer: Rescorer | None
 
     @classmethod
     def of(
@@ -80,16 +79,16 @@ class Ensemble:
         experts: Sequence[Expert],
         weights: np.ndarray,
         shift: float,
-        second_look: SecondLook | None = None,
+        rescorer: Rescorer | None = None,
         covariance: np.ndarray | None = None,
-    ) -> Ensemble:
+    ) -> CollapsedEnsemble:
         total = collapse([expert.discriminant for expert in experts], weights)
         tensor, taught = total.tensor, np.concatenate([expert.taught for expert in experts])
         spatial, directions = leading_components(tensor, COMPONENTS, covariance)
-        return cls(grid, tensor, total.bias + shift, spatial, directions, taught, second_look)
+        return cls(grid, tensor, total.bias + shift, spatial, directions, taught, rescorer)
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Ensemble:
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> CollapsedEnsemble:
         """From `ObjectModel.to_arrays`, without reading the experts."""
         return restore(cls, arrays, "model.ensemble")
 

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tensor_detector.detection.arrays import flatten, restore
-from tensor_detector.detection.ensemble import Ensemble, Expert
+from tensor_detector.detection.ensemble import CollapsedEnsemble, Expert
+from tensor_detector.detection.serialisation import flatten, restore
 
 
 @dataclass(frozen=True, eq=False)
 class ObjectModel:
-    key: str  # of the lessons that it was learnt from
-    ensemble: Ensemble
+    key: str  # of the samples that it was learnt from
+    ensemble: CollapsedEnsemble
     experts: tuple[Expert, ...]
     expert_count: int  # as the user counts them: one a teaching, and one a semantic class
-    conflicts: frozenset[str]  # digests of the checked lessons that come out wrong
+    conflicts: frozenset[str]  # digests of the checked samples that come out wrong
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """Plain dtypes only, for `np.savez` without pickle."""

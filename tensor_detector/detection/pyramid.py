@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tensor_detector.detection.likeness import PROFILE
-from tensor_detector.detection.windows import sizes
+from tensor_detector.detection.inference.prototypes import PROFILE
 from tensor_detector.features.grid import Grid
 from tensor_detector.features.maps import FeatureMap
+from tensor_detector.overlap import sizes
 
 _LEVEL_SLACK = 1.15  # half a step between the searched sizes
 
@@ -34,7 +34,7 @@ class Pyramid:
             yield from zip(chosen.tolist(), cells.pool(rows, columns), strict=True)
 
     def summaries(self, grid: Grid, windows: np.ndarray) -> np.ndarray:
-        """Equal to `likeness.summaries` of the tensors, at a fraction of their cost."""
+        """Equal to `prototypes.summaries` of the tensors, at a fraction of their cost."""
         means = np.empty((len(windows), len(self.maps[0].mean)), np.float32)
         for chosen, cells, rows, columns in self._by_level(grid, windows):
             means[chosen] = cells.average(PROFILE @ rows, PROFILE @ columns)

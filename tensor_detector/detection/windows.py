@@ -1,16 +1,15 @@
-"""Windows, as rows of centre x, centre y, width and height, and the shapes that are searched."""
+"""The window shapes that are searched, their filters, and windows drawn for training."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
 
 import numpy as np
 
-from tensor_detector.boxes import Box
 from tensor_detector.detection.correlation import FilterBank
 from tensor_detector.features.grid import Grid, bin_weights
 from tensor_detector.features.maps import Features
+from tensor_detector.overlap import sizes
 
 _NEAREST = 4.0  # objects are sought at up to this many times their largest taught size
 _FARTHEST = 4.0  # and down to this many times less than their smallest
@@ -18,39 +17,6 @@ _ALWAYS_SOUGHT = 0.6  # of the native size: even an object that filled the frame
 _ASPECT_STEP = 1.9  # a box between two aspects still has an IoU of .74 with each
 _ASPECT_MARGIN = 1.2  # beyond the taught aspects, for new viewpoints
 _MAX_ASPECTS = 3  # refinement covers the gaps
-
-
-def as_windows(boxes: Iterable[Box]) -> np.ndarray:
-    rows = [(x + width / 2, y + height / 2, width, height) for x, y, width, height in boxes]
-    return np.array(rows, float).reshape(-1, 4)
-
-
-def sizes(windows: np.ndarray) -> np.ndarray:
-    return np.sqrt(areas(windows))
-
-
-def areas(windows: np.ndarray) -> np.ndarray:
-    return windows[..., -2] * windows[..., -1]
-
-
-def shared_areas(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Of pairs of windows, from arrays (..., 4) that broadcast."""
-    shared = np.ones(())
-    for axis in (0, 1):
-        a, b = first[..., axis + 2], second[..., axis + 2]
-        sides = (a + b) / 2 - np.abs(first[..., axis] - second[..., axis])
-        shared = shared * np.maximum(np.minimum(sides, np.minimum(a, b)), 0)
-    return shared
-
-
-def ious(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """(N, M): of each of N windows with each of M."""
-    shared = shared_areas(first[:, None], second)
-    return shared / (areas(first)[:, None] + areas(second) - shared)
-
-
-def best_iou(windows: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return ious(windows, others).max(axis=1, initial=0)
 
 
 def smallest_size(grid: Grid, taught: np.ndarray) -> float:

@@ -7,13 +7,12 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from tensor_detector.boxes import Detection
+from tensor_detector.boxes import DEFAULT_THRESHOLD, Detection
 from tensor_detector.errors import ErrorCode, UserError
 from tensor_detector.evaluation.metrics import MATCH_IOU, Curve, Matching, defined_mean, match
 from tensor_detector.formats.annotations import AnnotatedImage, Annotations
 from tensor_detector.names import DEFAULT_CONTEXT, find_name, name_key
 
-DEFAULT_THRESHOLD = 0.5
 MAX_CANDIDATES = 100  # an object and image, as COCO allows
 
 

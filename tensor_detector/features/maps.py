@@ -14,8 +14,10 @@ import numpy as np
 
 from tensor_detector.features.grid import Grid
 
-# Raise it with any change in learning that makes stored models invalid.
-RECIPE_VERSION = 5
+# Raising either makes stored models stale. Experts take their random draws from the first alone,
+# so a change in how they are combined or scored can be measured on the very same experts.
+EXPERT_VERSION = 6
+MODEL_VERSION = 2
 _MAX_ZOOM = 3.0  # enlarging a thumbnail further adds only blur
 _FEW_DIRECTIONS = 16
 _AVERAGED = 48  # windows a matrix product
@@ -125,25 +127,27 @@ class Features(ABC):
 
     name: str
     weights_hash: str
-    revision = 0  # raise it when only this kind's stored models become invalid
     stride: int  # working pixels a cell
     cell_centre: float  # of the first cell, in working pixels
     working_size: tuple[int, int]  # of a 4:3 frame
     level_ratio: float  # between the sides of one pyramid level and the next
-    pretrained: bool  # only such features gain from clutter and from a second look at the peaks
+    pretrained: bool  # only such features gain from clutter and from rescoring the peaks
     mosaics: int  # of warped copies, for each expert: one picture is learnt as firmly as ten
     ridge: float  # of the discriminant, against sample weights that sum to 1
-    least_response = -0.5  # of a peak that gets a second look
-    likeness_weight: float  # in the second look
-    threshold: float  # the response, or its blend with likeness, that scores 0.5
+    least_response = -0.5  # of a peak that can reach the threshold
+    threshold: float  # the response, or its blend with similarity, that scores 0.5
 
     def __init__(self, threads: int) -> None:
         self.threads = threads
 
     @property
+    def expert_fingerprint(self) -> str:
+        return f"{self.name}-{self.weights_hash[:16]}-v{EXPERT_VERSION}"
+
+    @property
     def fingerprint(self) -> str:
         """Models are valid only for the fingerprint that they were learnt with."""
-        return f"{self.name}-{self.weights_hash[:16]}-v{RECIPE_VERSION + self.revision}"
+        return f"{self.expert_fingerprint}.{MODEL_VERSION}"
 
     @abstractmethod
     def grid(self, width: float, height: float) -> Grid:

@@ -26,7 +26,6 @@ _GRID = Grid(
 
 class MobilenetFeatures(Features):
     architecture = SMALL
-    revision = 1
     stride = 16
     cell_centre = 0.5
     working_size = (576, 432)  # costs a fifth less than 640×480, for no measurable AP
@@ -34,8 +33,7 @@ class MobilenetFeatures(Features):
     pretrained = True
     ridge = 0.6
     least_response = -0.4  # halves the peaks, for .001 AP
-    likeness_weight = 1.9
-    threshold = 1.17
+    threshold = 1.09
     mosaics = 24
 
     def __init__(self, threads: int, weights: str | Path | None) -> None:
@@ -58,3 +56,4 @@ class MobilenetFeatures(Features):
 
 class LargeMobilenetFeatures(MobilenetFeatures):
     architecture = LARGE
+    threshold = 0.84  # its similarities are lower, to the object and to all else

@@ -23,7 +23,6 @@ class RgbFeatures(Features):
     level_ratio = 2 ** (1 / 3)
     pretrained = False
     ridge = 0.5
-    likeness_weight = 0.0
     threshold = 0.0
     mosaics = 0
 

@@ -3,16 +3,18 @@
 import numpy as np
 
 from tensor_detector.boxes import Detection
-from tensor_detector.detection.ensemble import Ensemble
-from tensor_detector.detection.search import Search
+from tensor_detector.detection.ensemble import CollapsedEnsemble
+from tensor_detector.detection.inference.search import Search
+from tensor_detector.detection.inference.tiles import finer_tiles
 from tensor_detector.features.registry import load_features
 from tensor_detector.formats.frames import Frame
 from tensor_detector.names import known_name
 from tensor_detector.pipeline.settings import FinderSettings
-from tensor_detector.recognition.tracks import Tracker
+from tensor_detector.pipeline.turns import Turns
 from tensor_detector.stamps import is_jump
 from tensor_detector.store import catalogue, derived
 from tensor_detector.store.database import Store
+from tensor_detector.tracking.tracks import Tracker
 
 
 class Finder:
@@ -24,11 +26,13 @@ class Finder:
         self.revision = -1  # of the store, when the ensembles last agreed with its samples
         self.ids: dict[str, int] = {}  # of the objects that are searched for
         self._store = store
-        self._reader = derived.ModelReader(store, self.features.fingerprint, Ensemble.from_arrays)
-        self.ensembles: dict[int, Ensemble] = {}
+        self._reader = derived.ModelReader(
+            store, self.features.fingerprint, CollapsedEnsemble.from_arrays
+        )
+        self.ensembles: dict[int, CollapsedEnsemble] = {}
         self._state = (-1, False)
         self._search = Search(self.features)
-        self._tracker = Tracker()
+        self._tracker, self._turns = Tracker(), Turns()
         self._stamp = 0
 
     @property
@@ -57,14 +61,28 @@ class Finder:
         """For a still: nothing is tracked."""
         return self._search.detect(image, self.min_score)
 
-    def step(self, frame: Frame) -> list[Detection]:
+    def candidates(self, image: np.ndarray) -> list[Detection]:
+        """For a still that is to be verified."""
+        return self._search.candidates(image)
+
+    def step(
+        self, frame: Frame, with_weak: bool = False
+    ) -> tuple[list[Detection], list[Detection]]:
+        """The tracked detections, and if asked the weak candidates of this frame's turn."""
         if is_jump(self._stamp, frame.stamp):
             self.end_tracks()
-        self._stamp = frame.stamp
-        return self._tracker.step(frame.image, self.detect(frame.image))
+        self._stamp, image = frame.stamp, frame.image
+        weak, tiles = self._turns.next(list(self.ids), finer_tiles(self.features, image))
+        found = self._search.detect(
+            image, self.min_score, tiles=tiles, weak=weak if with_weak else None
+        )
+        detections = [each for each in found if each.score >= self.min_score]
+        self._turns.note(tiles, detections, self.features.zoom(image))
+        return self._tracker.step(image, detections), found[len(detections) :]
 
     def end_tracks(self) -> None:
         self._tracker.reset()
+        self._turns = Turns()
 
     def response_map(self, image: np.ndarray, name: str) -> np.ndarray:
         return self._search.response_map(image, known_name(name, self.ids))

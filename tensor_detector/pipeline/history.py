@@ -32,6 +32,7 @@ class Moment:
     size: int  # bytes held
     number: int = 0
     detections: Sequence[Detection] | None = None  # None: not processed
+    objects: Sequence[Detection] = ()  # the classifier's answer, if it came
 
 
 class FrameHistory:
@@ -67,6 +68,12 @@ class FrameHistory:
             jpeg = to_jpeg(image, JPEG_QUALITY)
             moment.pixels, moment.size = partial(_restored, jpeg, width, height), len(jpeg)
 
+    def note_objects(self, stamp: int, objects: Sequence[Detection]) -> None:
+        """So that a request can name one of them by its id."""
+        with self._changed:
+            if moment := next((x for x in reversed(self._moments) if x.stamp == stamp), None):
+                moment.objects = objects
+
     def discard(self, moment: Moment) -> None:
         with self._changed:
             if moment in self._moments:
@@ -97,7 +104,7 @@ class FrameHistory:
             found = [
                 (moment, detection)
                 for moment in reversed(self._moments)
-                for detection in moment.detections or ()
+                for detection in (*moment.objects, *(moment.detections or ()))
                 if str(detection.track) == track
             ]
         if not found:

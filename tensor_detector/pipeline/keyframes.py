@@ -8,7 +8,7 @@ import numpy as np
 from tensor_detector.boxes import Sample
 from tensor_detector.limits import MIN_BOX_SIDE
 from tensor_detector.pipeline.patches import Patch
-from tensor_detector.recognition.windows import Glance
+from tensor_detector.tracking.templates import sharpness
 
 _MIN_DIFFERENCE = 0.06  # noise and the jitter of the box stay below this
 _SIZE_WEIGHT = 0.5  # so a view from 13% nearer counts as a new one
@@ -37,7 +37,7 @@ class Keyframes:
     def __init__(self, image: np.ndarray, patch: Patch, capacity: int) -> None:
         self._capacity = capacity
         self._step = 0
-        self._usual_sharpness = Glance.at(patch.box.crop(image)).sharpness
+        self._usual_sharpness = sharpness(patch.box.crop(image))
         self._kept = [self._keyframe(image.copy(), patch, self._usual_sharpness)]
 
     @property
@@ -58,7 +58,7 @@ class Keyframes:
         visible = patch.box.inside(image)
         if not is_clear or min(visible.width, visible.height) < MIN_BOX_SIDE:
             return
-        new = self._keyframe(image, patch, Glance.at(visible.crop(image)).sharpness)
+        new = self._keyframe(image, patch, sharpness(visible.crop(image)))
         is_sharp = new.sharpness >= _MIN_SHARPNESS * self._usual_sharpness
         self._usual_sharpness += _SHARPNESS_RATE * (new.sharpness - self._usual_sharpness)
         if not is_sharp or any(_difference(new, kept) < _MIN_DIFFERENCE for kept in self._kept):

@@ -21,7 +21,13 @@ from tensor_detector.store.records import Operation
 
 
 class Listener(Protocol):
-    def detected(self, frame: Frame, detections: Sequence[Detection]) -> None: ...
+    @property
+    def wants_weak(self) -> bool:
+        """Whether a classifier is there to take weak candidates."""
+
+    def detected(
+        self, frame: Frame, detections: Sequence[Detection], weak: Sequence[Detection]
+    ) -> None: ...
 
     def swapped(self, finder: Finder) -> None:
         """New ensembles, names or a new threshold are in use."""
@@ -89,10 +95,11 @@ class LiveDetector:
             return
         with self._finding:
             self.sync()
-            revision, detections = self.finder.revision, self.finder.step(frame)
+            revision = self.finder.revision
+            detections, weak = self.finder.step(frame, self._listener.wants_weak)
         moment.detections = detections
         self._meter.processed.add(time.perf_counter() - started)
-        self._listener.detected(frame, detections)
+        self._listener.detected(frame, detections, weak)
         self._last_frame = frame.stamp, frame.frame_id
         self._announce(revision, *self._last_frame)
         self.history.compress(moment, frame.image)

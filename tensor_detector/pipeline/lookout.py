@@ -2,9 +2,10 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
+from functools import cached_property
 from hashlib import blake2b
 
 import numpy as np
@@ -13,20 +14,24 @@ from tensor_detector import checks
 from tensor_detector.boxes import Detection
 from tensor_detector.errors import UserError
 from tensor_detector.formats.frames import Frame
+from tensor_detector.names import known_name
 from tensor_detector.pipeline import sentences
+from tensor_detector.pipeline.closer_look import CloserLook
 from tensor_detector.pipeline.history import Moment
 from tensor_detector.pipeline.latest import NewestWins
 from tensor_detector.pipeline.meter import Meter
 from tensor_detector.pipeline.recogniser import Recogniser
 from tensor_detector.pipeline.requests import Reply
 from tensor_detector.pipeline.settings import RecogniserSettings
-from tensor_detector.pipeline.whereabouts import Whereabouts
+from tensor_detector.pipeline.stored_views import StoredClassifier
+from tensor_detector.pipeline.whereabouts import IN_VIEW_SECONDS, Whereabouts
 from tensor_detector.recognition.confirmation import Confirmed
 from tensor_detector.store import catalogue
 from tensor_detector.store.database import Store
 from tensor_detector.store.records import Position
 
 _FOREIGN_TRACKS = 1 << 62  # ids that are not numbers become numbers from here on
+_SAME_POSITION_IOU = 0.4  # a position is measured in the middle of a box
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,14 @@ class Candidate:
 
 
 @dataclass(frozen=True)
+class Candidates:
+    """Of one frame."""
+
+    sure: Sequence[Candidate]
+    weak: Sequence[Candidate] | None = None  # None: they are another detector's
+
+
+@dataclass(frozen=True)
 class Sight:
     confirmed: Confirmed
     id: str
@@ -46,7 +59,10 @@ class Sight:
 
 
 class Lookout:
-    """The newest frame wins; `publish` gets each result on the lookout's thread."""
+    """The newest frame wins; `publish` gets each result on the lookout's thread.
+
+    What is newly taught is learnt on another thread, while frames go on with what was known.
+    """
 
     def __init__(
         self,
@@ -54,38 +70,68 @@ class Lookout:
         publish: Callable[[Frame, list[Sight]], None],
         meter: Meter,
     ) -> None:
-        self._publish, self._meter = publish, meter
-        self._thinking = threading.Lock()
+        self._settings, self._publish, self._meter = settings, publish, meter
+        self._thinking, self._learning, self._asking = (threading.Lock() for _ in range(3))
+        self._newest: tuple[Frame, float] | None = None  # and when it came
         with ExitStack() as parts:
-            # Two connections, so that a frame never waits for a sighting to reach the disk.
-            self._store, diary = (parts.enter_context(Store(settings.store_path)) for _ in range(2))
-            self.recogniser = Recogniser(self._store, settings)
+            # A connection each, so that a frame never waits for anything to reach the disk.
+            self._store, self._slow_store, diary = (
+                parts.enter_context(Store(settings.store_path)) for _ in range(3)
+            )
+            self.recogniser = Recogniser(self._slow_store, settings)
+            self._sync()
+            self._closer_look = CloserLook(self._slow_store, settings)
             self._whereabouts = parts.enter_context(closing(Whereabouts(diary)))
-            self._frames = parts.enter_context(closing(NewestWins(self._process, self._sync)))
+            self._learner = NewestWins[bool](lambda _: self._sync(), self._sync)
+            parts.callback(self._learner.close)
+            self._frames = parts.enter_context(closing(NewestWins(self._process)))
             self._parts = parts.pop_all()
 
-    def offer(self, moment: Moment, candidates: Sequence[Candidate]) -> None:
+    def offer(self, moment: Moment, candidates: Candidates) -> None:
         self._meter.drops["overtaken"] += self._frames.offer((moment, candidates))
 
     def classify(self, crops: Sequence[np.ndarray]) -> Reply:
         checks.check_sample_count(len(crops))
-        with self._thinking:
-            self.recogniser.sync()
-            result = self.recogniser.classifier.classify(crops)
+        with self._asking:
+            self._crops.sync()
+            result = self._crops.classifier.classify(crops)
         ranked = list(result.scores.items())
         return Reply(sentences.identified(result.name), name=result.name, hypotheses=ranked)
 
     def where_is(self, name: str) -> Reply:
+        with self._store.reading() as db:
+            ids = catalogue.object_ids(db)
+        name = known_name(name, ids)
+        if not self._whereabouts.is_in_view(ids[name]):
+            self._look_closer(name, ids)
         return self._whereabouts.where_is(name)
 
     def close(self) -> None:
         self._parts.close()
 
-    def _sync(self) -> None:
-        with self._thinking:
-            self.recogniser.sync()
+    @cached_property
+    def _crops(self) -> StoredClassifier:
+        return StoredClassifier(self._slow_store, self._settings)
 
-    def _process(self, pair: tuple[Moment, Sequence[Candidate]]) -> None:
+    def _sync(self) -> None:
+        with self._learning:
+            if adopt := self.recogniser.prepare():
+                with self._thinking:
+                    adopt()
+
+    def _look_closer(self, name: str, ids: Mapping[str, int]) -> None:
+        """At the newest frame, as at a still. It leaves the tracks alone, so replay stays exact."""
+        self._sync()
+        if self._newest is None or time.monotonic() - self._newest[1] > IN_VIEW_SECONDS:
+            return
+        frame = self._newest[0]
+        with self._asking:
+            candidates = self._closer_look.candidates(frame.image, name, ids[name])
+        with self._learning:  # the objects must stay as they are, but frames may go on
+            verified = self.recogniser.verify(frame.image, candidates)
+        self._note(frame, [(each, None) for each in verified if each.name == name], ids)
+
+    def _process(self, pair: tuple[Moment, Candidates]) -> None:
         moment, candidates = pair
         started = time.perf_counter()
         try:
@@ -93,25 +139,36 @@ class Lookout:
         except UserError as error:
             self._meter.undecodable(error.sentence)
             return
-        detections = [replace(each.detection, track=_track(each.id)) for each in candidates]
+        self._newest = frame, time.monotonic()
+        self._learner.offer(True)
+        detections = [replace(each.detection, track=_track(each.id)) for each in candidates.sure]
+        weak = None if candidates.weak is None else [each.detection for each in candidates.weak]
         with self._thinking:
-            self.recogniser.sync()
-            ids, confirmed = self.recogniser.ids, self.recogniser.step(frame, detections)
-        sights = [_sight(found, candidates) for found in confirmed]
+            ids, confirmed = self.recogniser.ids, self.recogniser.step(frame, detections, weak)
+        sights = [
+            _sight(found, [*candidates.sure, *(candidates.weak or ())]) for found in confirmed
+        ]
         self._meter.processed.add(time.perf_counter() - started)
-        if sights:
+        self._note(frame, [(each.confirmed.detection, each.position) for each in sights], ids)
+        self._publish(frame, sights)
+
+    def _note(
+        self,
+        frame: Frame,
+        seen: Sequence[tuple[Detection, Position | None]],
+        ids: Mapping[str, int],
+    ) -> None:
+        if seen:
             with self._store.reading() as db:
                 context = catalogue.current_context(db)
-            seen = [(sight.confirmed, sight.position) for sight in sights]
             self._whereabouts.note(frame, context, seen, ids)
-        self._publish(frame, sights)
 
 
 def _sight(found: Confirmed, candidates: Sequence[Candidate]) -> Sight:
-    """Under the id that it came with, unless it had to be tracked here."""
-    there = [candidate for candidate in candidates if candidate.detection.box == found.box]
-    ids = (candidate.id for candidate in there if _track(candidate.id) == found.track)
-    return Sight(found, next(ids, str(found.track)), there[0].position)
+    """Under the id that it came with, if any, and at the position of the candidate on it."""
+    ids = (candidate.id for candidate in candidates if _track(candidate.id) == found.track)
+    on_it = (each for each in candidates if found.box.iou(each.detection.box) > _SAME_POSITION_IOU)
+    return Sight(found, next(ids, str(found.track)), next((x.position for x in on_it), None))
 
 
 def _track(id_: str) -> int | None:

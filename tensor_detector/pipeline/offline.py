@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from tensor_detector.boxes import Detection
+import numpy as np
+
+from tensor_detector.boxes import DEFAULT_THRESHOLD, Detection
 from tensor_detector.errors import ErrorCode, UserError
 from tensor_detector.formats.frames import Frame, Source
 from tensor_detector.pipeline.finder import Finder
@@ -16,7 +18,6 @@ from tensor_detector.store.records import Operation
 
 if TYPE_CHECKING:
     from tensor_detector.pipeline.teacher import Teacher
-    from tensor_detector.recognition.confirmation import Confirmed
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +26,7 @@ logger = logging.getLogger(__name__)
 class Result:
     frame: Frame
     detections: Sequence[Detection]
-    confirmed: "Sequence[Confirmed] | None" = None  # None: not asked for, or a still
+    objects: Sequence[Detection] | None = None  # None: not asked for
 
 
 class Pipeline:
@@ -55,19 +56,33 @@ class Pipeline:
         self._sync()
 
     def step(self, frame: Frame) -> Result:
-        detections = self.finder.step(frame)
-        confirmed = self._recogniser.step(frame, detections) if self._recogniser else None
-        return Result(frame, detections, confirmed)
+        detections, weak = self.finder.step(frame, with_weak=bool(self._recogniser))
+        if not self._recogniser:
+            return Result(frame, detections)
+        confirmed = self._recogniser.step(frame, detections, weak)
+        return Result(frame, detections, [each.detection for each in confirmed])
+
+    def still(self, frame: Frame) -> Result:
+        """Of the frame alone, whatever came before it."""
+        if not self._recogniser:
+            return Result(frame, self.finder.detect(frame.image))
+        candidates, least = self.finder.candidates(frame.image), self.finder.min_score
+        ranked = candidates if least >= DEFAULT_THRESHOLD else self.finder.detect(frame.image)
+        detections = [each for each in ranked if each.score >= least]
+        return Result(frame, detections, self._recogniser.verify(frame.image, candidates))
+
+    def ranked(self, image: np.ndarray) -> list[Detection]:
+        """For evaluation: a still's verified candidates of all scores, if confirming."""
+        if not self._recogniser:
+            return self.finder.detect(image)
+        return self._recogniser.verify(image, self.finder.candidates(image), min_score=0)
 
     def run(self, source: Source) -> Iterator[Result]:
         self.finder.end_tracks()
         if self._recogniser:
             self._recogniser.end_tracks()
         for frame in source:
-            if source.is_sequence:
-                yield self.step(frame)
-            else:
-                yield Result(frame, self.finder.detect(frame.image))
+            yield self.step(frame) if source.is_sequence else self.still(frame)
 
     @cached_property
     def _teacher(self) -> "Teacher":

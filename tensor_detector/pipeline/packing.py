@@ -1,7 +1,8 @@
 """Samples to the form that the store keeps, and back."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import cv2
@@ -9,10 +10,11 @@ import numpy as np
 
 from tensor_detector import checks, limits
 from tensor_detector.boxes import Box, Sample
-from tensor_detector.detection.lessons import sample_digest
+from tensor_detector.detection.training.samples import TrainingSample, sample_digest
 from tensor_detector.errors import ErrorCode, UserError
 from tensor_detector.formats.images import decode_image
-from tensor_detector.store.records import StoredSample
+from tensor_detector.store.catalogue import Entry
+from tensor_detector.store.records import Kind, StoredSample
 
 # Three times the size that the networks look at, so that nothing they could use is lost.
 STORED_SIDE = 1920
@@ -80,6 +82,19 @@ def repack(
 
 def unpack(stored: StoredSample) -> Sample:
     return Sample(decode_image(stored.png()), stored.boxes, stored.negatives, stored.partial)
+
+
+def training_sample(entry: Entry, png: Callable[[], bytes] | None = None) -> TrainingSample:
+    """`png` gives a picture that is not in the store yet."""
+    return TrainingSample(
+        digest=entry.sample.digest,
+        name=entry.name,
+        context=entry.context,
+        expert=entry.expert,
+        load=partial(unpack, replace(entry.sample, png=png or entry.sample.png)),
+        correction=entry.kind == Kind.CORRECT,
+        consolidated=entry.consolidated,
+    )
 
 
 def _described(sample: Sample, png: bytes) -> StoredSample:

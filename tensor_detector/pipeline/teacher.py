@@ -2,16 +2,15 @@
 
 import sqlite3
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 
-from tensor_detector.detection.learner import Learner
-from tensor_detector.detection.lessons import Lesson
 from tensor_detector.detection.model import ObjectModel
+from tensor_detector.detection.training.models import ModelFitter
+from tensor_detector.detection.training.samples import TrainingSample
 from tensor_detector.errors import ErrorCode, UserError
 from tensor_detector.features.registry import load_features
 from tensor_detector.pipeline import sentences
-from tensor_detector.pipeline.packing import unpack
+from tensor_detector.pipeline.packing import training_sample
 from tensor_detector.pipeline.requests import Reply
 from tensor_detector.pipeline.settings import LearnerSettings
 from tensor_detector.store import catalogue, derived, journal
@@ -25,7 +24,7 @@ class _Draft:
 
     revision: int  # before them
     ids: dict[str, int]
-    lessons: list[Lesson]
+    lessons: list[TrainingSample]
     stored: dict[str, ObjectModel]
 
 
@@ -41,7 +40,7 @@ class Teacher:
         self._features = load_features(settings.features, settings.threads, settings.weights_folder)
         self._fingerprint = self._features.fingerprint
         self._models = derived.ModelReader(store, self._fingerprint, ObjectModel.from_arrays)
-        self._learner = Learner(self._features)
+        self._learner = ModelFitter(self._features)
 
     def apply(
         self,
@@ -82,7 +81,7 @@ class Teacher:
             journal.apply(db, operations)
             ids, entries = catalogue.object_ids(db), catalogue.entries(self._store, db)
         lessons = [
-            _lesson(entry, unsaved.get(entry.sample.picture, entry.sample.png))
+            training_sample(entry, unsaved.get(entry.sample.picture))
             for entry in entries
             if entry.kind != Kind.VIEWS
         ]
@@ -124,15 +123,3 @@ class Teacher:
                 own = {sample.digest for sample in last.samples}
                 return Reply(sentences.conflict(last.name, bool(wrong & own)), ErrorCode.CONFLICT)
         return Reply(sentences.done(done), expert_id=last.uid if last.kind == Kind.TEACH else "")
-
-
-def _lesson(entry: catalogue.Entry, png: Callable[[], bytes]) -> Lesson:
-    return Lesson(
-        digest=entry.sample.digest,
-        name=entry.name,
-        context=entry.context,
-        expert=entry.expert,
-        load=partial(unpack, replace(entry.sample, png=png)),
-        correction=entry.kind == Kind.CORRECT,
-        consolidated=entry.consolidated,
-    )

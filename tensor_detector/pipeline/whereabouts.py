@@ -12,7 +12,6 @@ from tensor_detector.pipeline import sentences
 from tensor_detector.pipeline.latest import NewestWins
 from tensor_detector.pipeline.packing import shrunk, to_jpeg
 from tensor_detector.pipeline.requests import Reply
-from tensor_detector.recognition.confirmation import Confirmed
 from tensor_detector.store import catalogue, sightings
 from tensor_detector.store.database import Store
 from tensor_detector.store.records import Position, Sighting
@@ -44,7 +43,7 @@ class Whereabouts:
         self,
         frame: Frame,
         context: str,
-        seen: Sequence[tuple[Confirmed, Position | None]],
+        seen: Sequence[tuple[Detection, Position | None]],
         ids: Mapping[str, int],
     ) -> None:
         height, width = frame.image.shape[:2]
@@ -57,14 +56,17 @@ class Whereabouts:
                 self._unsaved[ids[found.name]] = _Glimpse(sighting, frame, found.score)
                 self._in_view[ids[found.name]] = time.monotonic(), (width, height)
 
+    def is_in_view(self, object_id: int) -> bool:
+        seen = self._in_view.get(object_id)
+        return seen is not None and time.monotonic() - seen[0] < IN_VIEW_SECONDS
+
     def where_is(self, name: str) -> Reply:
         self._save()
         object_id, sighting = catalogue.last_sighting(self._store, name)
-        if object_id in self._in_view:
-            noted, size = self._in_view[object_id]
-            if time.monotonic() - noted < IN_VIEW_SECONDS:
-                message = sentences.in_view(sighting.name, sighting.box, size, sighting.position)
-                return Reply(message, in_view=True, sighting=sighting)
+        if self.is_in_view(object_id):
+            size = self._in_view[object_id][1]
+            message = sentences.in_view(sighting.name, sighting.box, size, sighting.position)
+            return Reply(message, in_view=True, sighting=sighting)
         return Reply(sentences.last_seen(sighting, time.time()), sighting=sighting)
 
     def close(self) -> None:

@@ -1,45 +1,47 @@
-"""Confirms detections over several views: the name of each track, or silence."""
+"""Verification over a video: which few crops to look at, and the name of each track, or silence."""
 
 from __future__ import annotations
 
+import itertools
 import math
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from enum import IntEnum
-from itertools import islice
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tensor_detector.boxes import Box, Detection
+from tensor_detector.boxes import Box, Detection, Point
 from tensor_detector.checks import check_image
 from tensor_detector.errors import ErrorCode, UserError
-from tensor_detector.recognition.classifier import Recognition, ViewClassifier
-from tensor_detector.recognition.tracks import MAX_MISSED_FRAMES, Tracker
-from tensor_detector.recognition.views import view_of
-from tensor_detector.recognition.windows import Glance, Window
+from tensor_detector.overlap import are_duplicates, as_windows, ious
+from tensor_detector.recognition.classifier import ViewClassifier
+from tensor_detector.recognition.crop_verification import CropVerifier
+from tensor_detector.recognition.evidence import CHANGED, GONE, SAME_VIEW, Evidence
+from tensor_detector.recognition.stills import SAME_PLACE_IOU, AnyVerifier, competed
+from tensor_detector.scores import to_margin
+from tensor_detector.tracking.motion import motion_spectrum, picture_shift
+from tensor_detector.tracking.tracks import MAX_MISSED_FRAMES
 
-_SETTLED_VIEWS = 3  # a track with fewer takes each new view that the budget allows
+_OWN_TRACKS = 10**9  # ids from here on are for tracks that came with none
 _SAVED_FRAMES = 40  # unspent budget is kept this long, for a turn to a shelf full of objects
-# A pattern less like all of its window than this is looked at straight away. At 0.6, any dark
-# thing on a light ground passes for any other.
-_CHANGED = 0.8
-_GAP_FRAMES = 3  # a track that was unseen for longer may have been found on something else
-_BLUR_FRAMES = 6  # how long a changed but blurred track is left to become sharp again
-_OVERDUE = 4  # times `recheck_frames`, after which even an unchanged track is looked at
+_RESERVE = 0.5  # of the saved budget, which the weakest candidates must leave to better ones
+_WEAKEST = -0.7  # the margin of a candidate below which it is not worth a crop
+_WAITING_FRAMES = 8  # how long a candidate that is not proposed again waits for its crop
+_BLUR_FRAMES = 6  # how long a blurred track is left to become sharp again
+_OVERDUE = 4  # times `recheck_frames`, after which even an unchanged object is looked at
+_KEEPS_NAME = 0.8  # of `min_score`: a name outlasts weak views
 # Two views that get different names are of different things if their cosine is below this.
-# At 0.7, an object taught from one box loses its name as it turns.
 _OTHER_THING = 0.55
-_SAME_BOX = 0.6  # share of the smaller box; such two with one name are an object and its part
 
 
 @dataclass(frozen=True)
 class ConfirmerSettings:
-    min_score: float = 0.53  # to be confirmed; above 0.5, since a track gets many tries
+    min_score: float = 0.5  # to be confirmed
     clear_score: float = 0.65  # confirms at once; with less, a track must first last...
     probation_frames: int = 10  # ...this long, which most false detections do not
     window: int = 8  # views kept a track
     crops_a_frame: int = 2  # at most so many are embedded in any one frame...
-    mean_crops_a_frame: float = 0.5  # ...and at most so many in the long run
+    mean_crops_a_frame: float = 0.3  # ...and at most so many in the long run
     recheck_frames: int = 15  # between the views of a settled track
     hypotheses: int = 5  # names given with each object
 
@@ -61,157 +63,246 @@ class Confirmed:
     track: int
     hypotheses: tuple[tuple[str, float], ...]
 
-
-class _Need(IntEnum):
-    """Why a track's view should be embedded; the most urgent first."""
-
-    FIRST_VIEW = 0
-    CHANGED = 1
-    UNSETTLED = 2
-    RECHECK = 3
-
-
-@dataclass
-class _Evidence:
-    """What is known of one track. Times are frame numbers."""
-
-    window: Window
-    seen: int
-    checked: int
-    sharp: int
-    frames: int = 0  # in which it was detected
-    was_lost: bool = False  # since it was checked
-    disputed: bool = False  # the last view, on its own, is of another taught object
-    verdict: Recognition = field(default_factory=lambda: Recognition(None, {}))
+    @property
+    def detection(self) -> Detection:
+        return Detection(self.name, self.box, self.score, self.track)
 
 
 class Confirmer:
-    """Follows one camera. The detections' own names are not trusted, and need not be ours."""
+    """Follows one camera. It counts frames and crops, never time, so its results repeat exactly."""
 
     def __init__(
-        self, classifier: ViewClassifier, settings: ConfirmerSettings | None = None
+        self, classifier: AnyVerifier | ViewClassifier, settings: ConfirmerSettings | None = None
     ) -> None:
-        self._classifier = classifier
+        if isinstance(classifier, ViewClassifier):
+            classifier = CropVerifier(classifier)
+        self._verifier = classifier
         self._settings = settings or ConfirmerSettings()
-        self._tracker = Tracker()
-        self._revision = classifier.revision
+        self._ids = itertools.count(_OWN_TRACKS)
+        self._shape: tuple[int, ...] = ()
         self.reset()
 
     def reset(self) -> None:
         """Forget all tracks, as after a jump in time."""
-        self._tracker.reset()
-        self._evidence: dict[int, _Evidence] = {}
+        self._places: list[Evidence] = []
+        self._spectrum: np.ndarray | None = None
         self._now = 0
         self._credit = math.inf
 
-    def step(self, frame: np.ndarray, detections: Sequence[Detection]) -> list[Confirmed]:
-        """The detections that are taught objects, under the names that their views give them."""
+    def step(
+        self,
+        frame: np.ndarray,
+        detections: Sequence[Detection],
+        weak: Sequence[Detection] | None = None,
+    ) -> list[Confirmed]:
+        """The taught objects in the frame, best first.
+
+        Our own detector also gives its `weak` candidates, if only an empty list. Without, the
+        detections may be any detector's, and their names and scores are not trusted.
+        """
         check_image(frame)
-        self._now += 1
-        tracked = self._tracked(frame, detections)
-        self._evidence = {
-            track: evidence
-            for track, evidence in self._evidence.items()
-            if self._now - evidence.seen <= MAX_MISSED_FRAMES + 1
-        }
-        if not self._classifier.names:
+        if frame.shape != self._shape or not self._verifier.names:
+            self._shape = frame.shape
+            self.reset()
+        if not self._verifier.names:
             return []
-        if self._revision != self._classifier.revision:
-            self._revision = self._classifier.revision
-            for evidence in self._evidence.values():
-                if evidence.window:
-                    evidence.verdict = self._judge(evidence.window.vectors)
-        self._gather_views(frame, tracked)
-        confirmed: list[Confirmed] = []
-        for track, found in tracked.items():
-            evidence = self._evidence[track]
-            name, ranked = evidence.verdict.name, tuple(evidence.verdict.scores.items())
-            if name and self._has_proved(evidence) and not _repeats(confirmed, name, found.box):
-                confirmed.append(Confirmed(name, found.box, ranked[0][1], track, ranked))
-        return confirmed
+        self._now += 1
+        is_ours = weak is not None
+        sure = _usable(frame, detections)
+        weak = _usable(frame, weak) if weak and self._verifier.has_masks else []
+        self._follow_camera(frame, bool(sure or weak))
+        self._associate(sure, weak)
+        for place in self._places:
+            if place.on_it or place.name:
+                place.follow(frame, self._now, by_template=self._verifier.has_masks)
+        for place in self._chosen(frame, is_ours):
+            self._verify(place, frame, sure if is_ours else [], is_ours)
+        seen = [place for place in self._places if place.seen == self._now and place.observations]
+        for place in seen:
+            if place.revision != self._verifier.revision:
+                self._judge(place, is_ours)
+        return self._report([place for place in seen if self._is_named(place)], frame)
 
-    def _has_proved(self, evidence: _Evidence) -> bool:
-        return (
-            evidence.frames >= self._settings.probation_frames
-            or max(evidence.verdict.scores.values()) >= self._settings.clear_score
-        )
-
-    def _tracked(self, frame: np.ndarray, detections: Sequence[Detection]) -> dict[int, Detection]:
-        """By track, the surest first; without those whose box shows nothing."""
-        usable = [
-            found
-            for found in detections
-            if all(map(math.isfinite, found.box)) and view_of(frame, found.box).size
+    def _follow_camera(self, frame: np.ndarray, has_candidates: bool) -> None:
+        self._places = [
+            place
+            for place in self._places
+            if self._now - place.seen
+            <= (MAX_MISSED_FRAMES if place.observations else _WAITING_FRAMES)
         ]
-        usable.sort(key=lambda found: -found.score)
-        if not usable or len({found.track for found in usable} - {None}) < len(usable):
-            usable = self._tracker.step(frame, usable)
-        return {found.track: found for found in usable if found.track is not None}
+        for place in self._places:
+            place.on_it = None
+        before = self._spectrum
+        self._spectrum = motion_spectrum(frame) if self._places or has_candidates else None
+        if before is None or self._spectrum is None:
+            return
+        shift = picture_shift(before, self._spectrum)
+        if shift is None:  # another scene, where only a template can still place anything
+            self._places = [place for place in self._places if place.observations]
+        else:
+            for place in self._places:
+                place.shift(Point(*(shift * frame.shape[1::-1]).tolist()))
 
-    def _gather_views(self, frame: np.ndarray, tracked: dict[int, Detection]) -> None:
-        now, settings = self._now, self._settings
-        wanted = []
-        for track, found in tracked.items():
-            if track not in self._evidence:
-                self._evidence[track] = _Evidence(Window(settings.window), now, now, now)
-            evidence, crop = self._evidence[track], view_of(frame, found.box)
-            glance = Glance.at(crop)
-            evidence.was_lost |= now - evidence.seen > _GAP_FRAMES + 1
-            evidence.seen, evidence.frames = now, evidence.frames + 1
-            if not (evidence.window and evidence.window.is_blurred(glance)):
-                evidence.sharp = now
-            if (need := self._need(evidence, glance)) is not None:
-                wanted.append((need, evidence, glance, crop))
-        # Waiting adds urgency, so that a stream of new tracks cannot starve the rechecks.
-        wanted.sort(key=lambda want: want[0] - (now - want[1].checked) / settings.recheck_frames)
+    def _associate(self, sure: Sequence[Detection], weak: Sequence[Detection]) -> None:
+        """Each candidate supports a known place, is part of a named one, or starts a new one."""
+        boxes = as_windows(place.box for place in self._places)
+        anchors = as_windows(place.candidate_box for place in self._places)
+        for number, candidate in enumerate((*sure, *weak)):
+            window = as_windows([candidate.box])
+            overlaps = np.maximum(ious(window, boxes)[0], ious(window, anchors)[0])
+            near = overlaps > SAME_PLACE_IOU
+            named = np.array([bool(place.name) for place in self._places], bool)
+            if candidate.track is not None:
+                own = np.array([place.source == candidate.track for place in self._places], bool)
+                if self._verifier.has_masks:  # an id that has left a thing which is still there
+                    own &= (overlaps > 0) | np.array(
+                        [x.correlation < GONE for x in self._places], bool
+                    )
+                near = own if own.any() else near
+            if near.any():
+                place = self._places[np.argmax(near * (1 + overlaps + named))]
+            elif (
+                number >= len(sure)
+                and (named & are_duplicates(window, boxes) & (overlaps > 0.2)).any()
+            ):
+                continue
+            else:
+                track = candidate.track
+                if track is None or any(place.track == track for place in self._places):
+                    track = next(self._ids)
+                place = Evidence(track, candidate.box, self._now, self._now)
+                self._places.append(place)
+                boxes, anchors = np.vstack([boxes, window]), np.vstack([anchors, window])
+            if place.on_it is None and candidate.track is not None:
+                place.source = candidate.track
+            place.support(candidate)
 
+    def _chosen(self, frame: np.ndarray, is_ours: bool) -> list[Evidence]:
+        """The places that get this frame's crops."""
+        settings = self._settings
         most = max(_SAVED_FRAMES * settings.mean_crops_a_frame, 1)
         self._credit = min(self._credit + settings.mean_crops_a_frame, most)
-        for _, evidence, glance, crop in wanted[: min(int(self._credit), settings.crops_a_frame)]:
-            self._credit -= 1
-            self._add_view(evidence, glance, self._classifier.embedder.embed([crop])[0])
+        wanted = [(self._worth(place, is_ours), place) for place in self._places]
+        chosen: list[Evidence] = []
+        for worth, place in sorted(wanted, key=lambda pair: -pair[0]):
+            reserve = _RESERVE * most * max(worth / _WEAKEST, 0)
+            if worth < _WEAKEST or self._credit < 1 + reserve:
+                break
+            if len(chosen) < settings.crops_a_frame and place.box.crop(frame).size:
+                chosen.append(place)
+                self._credit -= 1
+        return chosen
 
-    def _need(self, evidence: _Evidence, glance: Glance) -> _Need | None:
-        window, waited = evidence.window, self._now - evidence.checked
-        if not window:
-            return _Need.FIRST_VIEW
-        if 0 < self._now - evidence.sharp <= _BLUR_FRAMES:
-            return None
-        if window.likeness(glance) < _CHANGED or (evidence.was_lost and window.is_new(glance)):
-            return _Need.CHANGED
-        is_new = evidence.sharp == self._now and window.is_new(glance)
-        is_settled = len(window) >= min(_SETTLED_VIEWS, self._settings.window)
-        if is_new and (not is_settled or window.is_outdone(glance)):
-            return _Need.UNSETTLED
-        patience = self._settings.recheck_frames * (1 if is_new or evidence.disputed else _OVERDUE)
-        return _Need.RECHECK if waited >= patience else None
+    def _worth(self, place: Evidence, is_ours: bool) -> float:
+        """What a crop would tell, on the scale of a new candidate's margin."""
+        waited = (self._now - place.checked) / self._settings.recheck_frames
+        candidate = place.on_it if place.observations else place.candidates[0]
+        margin = min(to_margin(candidate.score), 0.3) if is_ours and candidate else 0.0
+        if not place.observations:
+            return margin
+        if place.seen < self._now or 0 < self._now - place.sharp <= _BLUR_FRAMES:
+            return -math.inf
+        if place.correlation < GONE:
+            return max(margin, 0) + 0.1 if place.name else margin
+        if not place.name:  # rejected: never again while it stays the same
+            is_near_miss = place.verdict and place.verdict[0].score > self._settings.min_score / 2
+            is_new = place.correlation < (SAME_VIEW if is_near_miss and waited >= 0.3 else CHANGED)
+            return margin - 0.15 if is_new else -math.inf
+        # Waiting adds worth, so that a stream of new candidates cannot starve the objects.
+        if place.was_lost and place.correlation < SAME_VIEW:
+            return 0.0
+        if place.correlation < CHANGED:
+            return 0.4 * waited - 0.3
+        patience = 1 if place.correlation < SAME_VIEW or place.disputed else _OVERDUE
+        return 0.2 * (waited - patience) - 0.1 if waited >= patience else -math.inf
 
-    def _add_view(self, evidence: _Evidence, glance: Glance, vector: np.ndarray) -> None:
-        window, held = evidence.window, evidence.verdict.name
-        alone = self._judge(vector[None]).name if window else None
-        if alone != held:
-            # The id may have slid onto something else, which the old views must not vouch for.
-            window.keep_like(vector, _OTHER_THING)
-        evidence.disputed = bool(alone and held and alone != held)
-        if evidence.disputed:
-            window.drop_oldest()  # A look-alike that lies still adds no views to outvote them.
-        window.add(glance, vector)
-        evidence.checked, evidence.was_lost = self._now, False
-        evidence.verdict = self._judge(window.vectors)
-
-    def _judge(self, vectors: np.ndarray) -> Recognition:
-        """The classifier's answer, by our threshold and with our number of hypotheses."""
-        scores = self._classifier.classify_vectors(vectors).scores
-        best = next(iter(scores))
-        return Recognition(
-            best if scores[best] >= self._settings.min_score else None,
-            dict(islice(scores.items(), self._settings.hypotheses)),
+    def _verify(
+        self, place: Evidence, frame: np.ndarray, sure: Sequence[Detection], is_ours: bool
+    ) -> None:
+        if place.correlation < GONE and place.on_it:  # what was proposed there before is void
+            place.candidates, box = [place.on_it], place.on_it.box
+        else:
+            box = place.on_it.box if place.on_it and not place.name else place.box
+        if not box.crop(frame).size:
+            return
+        candidates = [replace(each, box=box) for each in place.candidates]
+        new = self._verifier.observe(frame, candidates, sure)
+        self._credit -= new.crops - 1
+        views, held = place.observations, place.name
+        if views:
+            alone = self._name(self._verifier.judge([new], _proposals(place, is_ours)), held)
+            if alone != held or not held:
+                # It may have slid onto something else, which the old views must not vouch for.
+                is_gone = place.correlation < GONE
+                views = [x for x in views if not is_gone and x.view @ new.view >= _OTHER_THING]
+            place.disputed = bool(alone and held and alone != held)
+            if place.disputed:  # A look-alike that lies still adds no views to outvote them.
+                views = views[1:]
+            if place.correlation >= SAME_VIEW:
+                views = views[:-1]
+        if not views:
+            place.name, place.frames = (
+                None,
+                min(place.frames, 1) if place.observations else place.frames,
+            )
+        place.observations, place.checked = [*views, new][-self._settings.window :], self._now
+        place.seen = place.sharp = self._now
+        self._judge(place, is_ours)
+        settled = place.verdict[0].box if place.name else box
+        place.settle(
+            frame,
+            settled if settled.crop(frame).size else box,
+            place.on_it.box if place.on_it else box,
         )
 
+    def _judge(self, place: Evidence, is_ours: bool) -> None:
+        verdict = self._verifier.judge(place.observations, _proposals(place, is_ours))
+        place.verdict, place.revision = (
+            verdict[: self._settings.hypotheses],
+            self._verifier.revision,
+        )
+        place.name = self._name(verdict, place.name)
 
-def _repeats(confirmed: list[Confirmed], name: str, box: Box) -> bool:
-    return any(
-        other.name == name
-        and other.box.intersection(box).area > _SAME_BOX * min(other.box.area, box.area)
-        for other in confirmed
-    )
+    def _name(self, verdict: Sequence[Detection], held: str | None) -> str | None:
+        best = verdict[0]
+        least = self._settings.min_score * (_KEEPS_NAME if best.name == held else 1)
+        return best.name if best.score >= least else None
+
+    def _is_named(self, place: Evidence) -> bool:
+        is_placed = place.correlation >= GONE or (place.on_it and place.on_it.name == place.name)
+        return bool(place.name and is_placed) and (
+            place.frames >= self._settings.probation_frames
+            or place.verdict[0].score >= self._settings.clear_score
+        )
+
+    def _report(self, named: Sequence[Evidence], frame: np.ndarray) -> list[Confirmed]:
+        """Of places that show one thing, the best speaks, under the id of the oldest."""
+        found = [
+            replace(place.verdict[0], box=place.box.inside(frame), track=number)
+            for number, place in enumerate(named)
+        ]
+        confirmed = []
+        for each in competed(found):
+            place = named[each.track or 0]
+            if each.score >= self._settings.min_score * _KEEPS_NAME:
+                others = ((other.name, other.score) for other in place.verdict[1:])
+                hypotheses = ((each.name, each.score), *others)
+                confirmed.append(
+                    Confirmed(each.name, each.box, each.score, place.track, hypotheses)
+                )
+        return confirmed
+
+
+def _usable(frame: np.ndarray, candidates: Sequence[Detection]) -> list[Detection]:
+    """Best first; without those whose box shows nothing, and without ids that are given twice."""
+    given = Counter(each.track for each in candidates)
+    usable = [
+        each if given[each.track] == 1 else replace(each, track=None)
+        for each in candidates
+        if all(map(math.isfinite, each.box)) and each.box.crop(frame).size
+    ]
+    return sorted(usable, key=lambda each: -each.score)
+
+
+def _proposals(place: Evidence, is_ours: bool) -> dict[str, float] | None:
+    return {each.name: to_margin(each.score) for each in place.candidates} if is_ours else None

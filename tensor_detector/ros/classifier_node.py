@@ -9,20 +9,20 @@ from tensor_detector import checks, srv
 from tensor_detector.formats.encodings import decode_raw
 from tensor_detector.formats.frames import Frame
 from tensor_detector.pipeline.history import Moment
-from tensor_detector.pipeline.lookout import Candidate, Lookout, Sight
+from tensor_detector.pipeline.lookout import Candidate, Candidates, Lookout, Sight
 from tensor_detector.pipeline.pairing import Pairing
 from tensor_detector.pipeline.requests import Reply
 from tensor_detector.ros import messages
 from tensor_detector.ros.health import SILENCE_SECONDS
 from tensor_detector.ros.managed import ManagedNode
 from tensor_detector.ros.settings import ClassifierSettings
-from tensor_detector.ros.subscriptions import FollowingSubscription
+from tensor_detector.ros.subscriptions import CandidateSubscription, FollowingSubscription
 
 
 class ClassifierNode(ManagedNode[Lookout, ClassifierSettings]):
     def __init__(self) -> None:
         super().__init__("classifier", ClassifierSettings)
-        self._pairing = Pairing[list[Candidate]]()
+        self._pairing = Pairing[Candidates]()
         self._heard_at = 0.0
         self._unpaired_since: float | None = None
         self._objects = self.create_publisher(Detection2DArray, "objects", 10)
@@ -39,11 +39,8 @@ class ClassifierNode(ManagedNode[Lookout, ClassifierSettings]):
 
     def subscribe(self) -> list[FollowingSubscription]:
         self._heard_at = time.monotonic()
-        return [
-            FollowingSubscription(
-                self, Detection2DArray, "detections", self._take_found, self.settings.reliability
-            )
-        ]
+        self._found = CandidateSubscription(self, self._take_found, self.settings.reliability)
+        return [self._found]
 
     def condition(self) -> tuple[str, dict[str, str]]:
         topic, known = self.resolve_topic_name("detections"), self.core.recogniser.ids
@@ -60,13 +57,16 @@ class ClassifierNode(ManagedNode[Lookout, ClassifierSettings]):
     def _take_found(self, message: Detection2DArray) -> None:
         self._heard_at = time.monotonic()
         self._unpaired_since = self._unpaired_since or self._heard_at
-        candidates = []
+        found = []
         for item in message.detections:
             detection, position = messages.from_detection(item)
-            candidates.append(Candidate(detection, item.id, position))
+            found.append(Candidate(detection, item.id, position))
+        candidates = Candidates(found)
+        if self._found.is_ours:
+            candidates = Candidates([x for x in found if x.id], [x for x in found if not x.id])
         self._offer(self._pairing.add_found(messages.from_time(message.header.stamp), candidates))
 
-    def _offer(self, pair: tuple[Moment, list[Candidate]] | None) -> None:
+    def _offer(self, pair: tuple[Moment, Candidates] | None) -> None:
         if pair:
             self._unpaired_since = None
             self.core.offer(*pair)

@@ -5,13 +5,14 @@ from typing import Any
 
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import CameraInfo
+from vision_msgs.msg import Detection2DArray
 
 from tensor_detector.formats.encodings import decode_depth
 from tensor_detector.pipeline.depth import Calibration, DepthLocator
 from tensor_detector.pipeline.history import Moment
 from tensor_detector.pipeline.station import Station
 from tensor_detector.ros.managed import ManagedNode
-from tensor_detector.ros.messages import from_time
+from tensor_detector.ros.messages import from_detections, from_time
 from tensor_detector.ros.outputs import Outputs
 from tensor_detector.ros.settings import DetectorSettings
 from tensor_detector.ros.subscriptions import FollowingSubscription, ImageSubscription
@@ -38,6 +39,9 @@ class DetectorNode(ManagedNode[Station, DetectorSettings]):
             ImageSubscription(self, "depth", self._take_depth, settings, "compressedDepth"),
             FollowingSubscription(
                 self, CameraInfo, "camera_info", self._take_calibration, settings.reliability, True
+            ),
+            FollowingSubscription(
+                self, Detection2DArray, "objects", self._take_objects, settings.reliability
             ),
         ]
 
@@ -69,6 +73,11 @@ class DetectorNode(ManagedNode[Station, DetectorSettings]):
     def stop(self) -> None:
         super().stop()
         self._teaching.close()
+
+    def _take_objects(self, message: Detection2DArray) -> None:
+        stamp, objects = from_time(message.header.stamp), from_detections(message)
+        self.core.live.history.note_objects(stamp, objects)
+        self._outputs.answered(stamp, objects)
 
     def _take_depth(self, message: Any) -> None:
         self._depth.add(from_time(message.header.stamp), partial(decode_depth, message))

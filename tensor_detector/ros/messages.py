@@ -3,6 +3,7 @@
 import array
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -99,7 +100,9 @@ def to_detection(
     results = [ObjectHypothesisWithPose(hypothesis=to_hypothesis(*pair)) for pair in hypotheses]
     for result in results:
         result.pose.pose.position = to_position(position)
-    return Detection2D(header=header, bbox=to_box(box), id=str(track), results=results)
+    return Detection2D(
+        header=header, bbox=to_box(box), id="" if track is None else str(track), results=results
+    )
 
 
 def to_detections(
@@ -112,6 +115,14 @@ def to_detections(
             for found, position in zip(detections, positions, strict=True)
         ],
     )
+
+
+def from_detections(message: Detection2DArray) -> list[Detection]:
+    """With the ids that are numbers, as ours are."""
+    return [
+        replace(from_detection(item)[0], track=int(item.id) if item.id.isdecimal() else None)
+        for item in message.detections
+    ]
 
 
 def from_detection(message: Detection2D) -> tuple[Detection, Position | None]:

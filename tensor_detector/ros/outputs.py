@@ -1,5 +1,8 @@
 """What the detector publishes."""
 
+import math
+import time
+from collections import deque
 from collections.abc import Callable, Sequence
 
 from rclpy.node import Node
@@ -15,9 +18,11 @@ from tensor_detector.pipeline.depth import DepthLocator
 from tensor_detector.pipeline.events import event_fields
 from tensor_detector.pipeline.finder import Finder
 from tensor_detector.ros import messages
+from tensor_detector.ros.subscriptions import ANSWER_SECONDS, candidates_topic
 from tensor_detector.store.records import Operation
 
 _LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_UNDRAWN_FRAMES = 8  # that wait for the classifier
 _EVENT_DEPTH = 1000  # an import brings many at once, and a bag must get them all
 
 
@@ -27,19 +32,45 @@ class Outputs:
     def __init__(self, node: Node, store: str, depth: DepthLocator) -> None:
         self._node, self._store, self._depth = node, store, depth
         self._detections = node.create_publisher(Detection2DArray, "detections", 10)
+        self._candidates = node.create_publisher(Detection2DArray, candidates_topic(node), 10)
+        self._undrawn: deque[Frame] = deque(maxlen=_UNDRAWN_FRAMES)
+        self._objects_at = -math.inf
         self._debug_image = node.create_publisher(Image, "debug_image", 1)
         self._vision_info = node.create_publisher(VisionInfo, "vision_info", _LATCHED)
         self._label_info = node.create_publisher(LabelInfo, "label_info", _LATCHED)
         self._events = node.create_publisher(msg.ModelEvent, "~/events", _EVENT_DEPTH)
 
-    def detected(self, frame: Frame, detections: Sequence[Detection]) -> None:
+    @property
+    def wants_weak(self) -> bool:
+        return bool(self._candidates.get_subscription_count())
+
+    def detected(
+        self, frame: Frame, detections: Sequence[Detection], weak: Sequence[Detection]
+    ) -> None:
         header = messages.to_header(frame.stamp, frame.frame_id)
-        size = frame.image.shape[1], frame.image.shape[0]
-        positions = self._depth.locate([found.box for found in detections], frame.stamp, size)
-        self._detections.publish(messages.to_detections(header, detections, positions))
+        size, found = (frame.image.shape[1], frame.image.shape[0]), [*detections, *weak]
+        positions = self._depth.locate([each.box for each in found], frame.stamp, size)
+        message = messages.to_detections(header, detections, positions[: len(detections)])
+        self._detections.publish(message)
         if self._debug_image.get_subscription_count():
-            drawn = draw_detections(frame.image, detections)
-            self._debug_image.publish(messages.to_image(drawn, header))
+            if time.monotonic() - self._objects_at < ANSWER_SECONDS:
+                self._undrawn.append(frame)
+            else:
+                self._draw(frame, detections)
+        if self.wants_weak:
+            more = messages.to_detections(header, weak, positions[len(detections) :])
+            message.detections = [*message.detections, *more.detections]
+            self._candidates.publish(message)
+
+    def answered(self, stamp: int, objects: Sequence[Detection]) -> None:
+        """The classifier's objects, which the debug image shows for as long as they come."""
+        self._objects_at = time.monotonic()
+        if frame := next((x for x in reversed(self._undrawn.copy()) if x.stamp == stamp), None):
+            self._draw(frame, objects)
+
+    def _draw(self, frame: Frame, found: Sequence[Detection]) -> None:
+        header = messages.to_header(frame.stamp, frame.frame_id)
+        self._debug_image.publish(messages.to_image(draw_detections(frame.image, found), header))
 
     def swapped(self, finder: Finder) -> None:
         header = messages.to_header(self._node.get_clock().now().nanoseconds)

@@ -11,10 +11,12 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import SubscriptionEventCallbacks
 from sensor_msgs.msg import CompressedImage, Image
+from vision_msgs.msg import Detection2DArray
 
 from tensor_detector.ros.settings import CameraSettings
 
 QUEUE_DEPTH = 5  # rides out a busy executor; which frame is dropped is decided behind it
+ANSWER_SECONDS = 1.0  # without `objects` for so long, what is shown falls back to `detections`
 _IMAGE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
 
 
@@ -80,6 +82,26 @@ class FollowingSubscription:
 
     def _count_lost(self, event: Any) -> None:
         self.lost += event.total_count_change
+
+
+def candidates_topic(node: Node) -> str:
+    """Under `detections`, so that remapping that topic moves both."""
+    return f"{node.resolve_topic_name('detections')}/candidates"
+
+
+class CandidateSubscription(FollowingSubscription):
+    """Takes our detector's candidates while they are published, and else anyone's detections."""
+
+    def __init__(self, node: Node, callback: Callable[[Any], None], reliability: str) -> None:
+        super().__init__(node, Detection2DArray, "detections", callback, reliability)
+
+    @property
+    def is_ours(self) -> bool:
+        return self.topic != self._resolved
+
+    def _source(self) -> tuple[str, type]:
+        ours = candidates_topic(self._node)
+        return ours if self._node.count_publishers(ours) else self._resolved, self._kind
 
 
 class ImageSubscription(FollowingSubscription):

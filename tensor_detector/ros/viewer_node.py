@@ -1,5 +1,6 @@
 """The `viewer` node."""
 
+import math
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -18,7 +19,11 @@ from tensor_detector.ros.health import SILENCE_SECONDS, camera_silence
 from tensor_detector.ros.managed import TICK_SECONDS, every, to_moment
 from tensor_detector.ros.parameters import Parameters
 from tensor_detector.ros.settings import CameraSettings, ViewerSettings
-from tensor_detector.ros.subscriptions import FollowingSubscription, ImageSubscription
+from tensor_detector.ros.subscriptions import (
+    ANSWER_SECONDS,
+    FollowingSubscription,
+    ImageSubscription,
+)
 from tensor_detector.web.screen import Picture, Screen
 from tensor_detector.web.server import PageServer
 
@@ -63,26 +68,30 @@ class ViewerNode(Node):
 
 
 class _Watch:
-    """Shows each frame with its own detections; without a detector, the bare frames."""
+    """Shows each frame with its own objects; failing those its detections, or else bare."""
 
     def __init__(self, node: Node, settings: CameraSettings, screen: Screen) -> None:
         self._screen = screen
         self._pairing = Pairing[list[Detection]]()
         self._frame_at = self._paired_at = time.monotonic()
+        self._objects_at = -math.inf
         self._camera = ImageSubscription(node, "image", self._take_frame, settings)
-        self._found = FollowingSubscription(
-            node, Detection2DArray, "detections", self._take_found, settings.reliability
+        self._found, self._objects = (
+            FollowingSubscription(node, Detection2DArray, topic, take, settings.reliability)
+            for topic, take in (("detections", self._take_found), ("objects", self._take_objects))
         )
 
     def poll(self) -> None:
         self._camera.poll()
         self._found.poll()
+        self._objects.poll()
         if time.monotonic() - self._frame_at > SILENCE_SECONDS:
             self._screen.trouble = camera_silence(self._camera)
 
     def close(self) -> None:
         self._camera.close()
         self._found.close()
+        self._objects.close()
         self._screen.clear()
 
     def _take_frame(self, message: Any) -> None:
@@ -93,8 +102,16 @@ class _Watch:
             self._screen.notice = f"No detections for these frames arrive on {self._found.topic}."
             self._screen.show(Picture(moment.stamp, moment.pixels))
 
+    def _take_objects(self, message: Detection2DArray) -> None:
+        self._objects_at = time.monotonic()
+        self._take(message)
+
     def _take_found(self, message: Detection2DArray) -> None:
-        found = [messages.from_detection(item)[0] for item in message.detections]
+        if time.monotonic() - self._objects_at > ANSWER_SECONDS:
+            self._take(message)
+
+    def _take(self, message: Detection2DArray) -> None:
+        found = messages.from_detections(message)
         if pair := self._pairing.add_found(messages.from_time(message.header.stamp), found):
             self._show_pair(*pair)
 

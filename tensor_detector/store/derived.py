@@ -27,16 +27,17 @@ class ModelReader[Model]:
         query = "SELECT object_id, digest FROM models WHERE features = ? ORDER BY object_id"
         digests = dict(map(tuple, db.execute(query, (self._features,))))
         self._by_digest = {
-            digest: self._by_digest.get(digest) or self._load(db, object_id)
+            digest: model
             for object_id, digest in digests.items()
+            if (model := self._by_digest.get(digest) or self.read_one(db, object_id))
         }
         return {object_id: self._by_digest[digest] for object_id, digest in digests.items()}
 
-    def _load(self, db: sqlite3.Connection, object_id: int) -> Model:
+    def read_one(self, db: sqlite3.Connection, object_id: int) -> Model | None:
         query = "SELECT arrays FROM models WHERE object_id = ? AND features = ?"
-        (blob,) = db.execute(query, (object_id, self._features)).fetchone()
+        row = db.execute(query, (object_id, self._features)).fetchone()
         try:
-            return self._parse(_unpack(blob))
+            return self._parse(_unpack(row[0])) if row else None
         except (zipfile.BadZipFile, ValueError, KeyError) as error:
             raise self._store.damage("a model cannot be read") from error
 

@@ -11,7 +11,7 @@ from tensor_detector.errors import UserError
 from tensor_detector.formats.frames import Frame, Source
 from tensor_detector.formats.sources import is_webcam, open_source
 from tensor_detector.pipeline.history import Moment
-from tensor_detector.pipeline.lookout import Candidate, Lookout
+from tensor_detector.pipeline.lookout import Candidate, Candidates, Lookout, Sight
 from tensor_detector.pipeline.meter import Meter
 from tensor_detector.pipeline.pacing import STILLS_A_SECOND, USUAL_FPS, paced
 from tensor_detector.pipeline.station import Station
@@ -31,8 +31,10 @@ def serve(name: str, topic: str | None, settings: ServeSettings, stopping: threa
     if not is_webcam(name):
         source()  # a wrong file will not mend itself, so it is refused now
     with closing(PageServer(settings)) as server, ExitStack() as parts:
-        lookout = parts.enter_context(closing(Lookout(settings, lambda *_: None, Meter())))
-        station = Station(settings, _Results(server.screen, lookout), Meter())
+        lookout = parts.enter_context(
+            closing(Lookout(settings, partial(_show, server.screen), Meter()))
+        )
+        station = Station(settings, _Results(lookout), Meter())
         parts.callback(station.close)
         parts.callback(server.close)  # first, so that no request meets a closed station
         server.start(station)
@@ -51,6 +53,11 @@ def _play(source: Source, station: Station, stopping: threading.Event) -> None:
     stopping.wait(1 / (USUAL_FPS if source.is_sequence else STILLS_A_SECOND))
 
 
+def _show(screen: Screen, frame: Frame, sights: Sequence[Sight]) -> None:
+    objects = [sight.confirmed.detection for sight in sights]
+    screen.show(Picture(frame.stamp, lambda: frame.image, objects))
+
+
 def _moment(frame: Frame) -> Moment:
     return Moment(frame.stamp, frame.frame_id, lambda: frame.image, frame.image.nbytes)
 
@@ -58,13 +65,16 @@ def _moment(frame: Frame) -> Moment:
 class _Results:
     """The live detector's listener."""
 
-    def __init__(self, screen: Screen, lookout: Lookout) -> None:
-        self._screen, self._lookout = screen, lookout
+    wants_weak = True
 
-    def detected(self, frame: Frame, detections: Sequence[Detection]) -> None:
-        self._screen.show(Picture(frame.stamp, lambda: frame.image, detections))
-        candidates = [Candidate(found, str(found.track)) for found in detections]
-        self._lookout.offer(_moment(frame), candidates)
+    def __init__(self, lookout: Lookout) -> None:
+        self._lookout = lookout
+
+    def detected(
+        self, frame: Frame, detections: Sequence[Detection], weak: Sequence[Detection]
+    ) -> None:
+        sure = [Candidate(found, str(found.track)) for found in detections]
+        self._lookout.offer(_moment(frame), Candidates(sure, list(map(Candidate, weak))))
 
     def swapped(self, finder: object) -> None:
         """The page asks for the objects by itself."""

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from tensor_detector.detection.lessons import Lesson, sample_digest
+from tensor_detector.detection.training.samples import TrainingSample, sample_digest
 
 
 def lessons(taught, name="cup", expert="first", **flags):
     return [
-        Lesson(sample_digest(sample), name, "default", expert, lambda s=sample: s, **flags)
+        TrainingSample(sample_digest(sample), name, "default", expert, lambda s=sample: s, **flags)
         for sample in taught
     ]
 

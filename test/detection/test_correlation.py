@@ -8,11 +8,16 @@ from scipy.ndimage import correlate, correlate1d
 
 from tensor_detector.detection.als import Discriminant
 from tensor_detector.detection.correlation import FilterBank
-from tensor_detector.detection.ensemble import Ensemble, Expert, collapse, leading_components
+from tensor_detector.detection.ensemble import (
+    CollapsedEnsemble,
+    Expert,
+    collapse,
+    leading_components,
+)
 from tensor_detector.detection.fourier import Transforms
-from tensor_detector.detection.likeness import summaries
+from tensor_detector.detection.inference.proposals import Proposer
+from tensor_detector.detection.inference.prototypes import summaries
 from tensor_detector.detection.pyramid import Pyramid
-from tensor_detector.detection.scanner import Scanner
 from tensor_detector.detection.windows import windows_at
 from tensor_detector.features.registry import load_features
 
@@ -116,10 +121,12 @@ def test_searching_a_frame_equals_asking_each_expert_about_each_window(name):
     taught = np.array([[1.5, 1.2]]) * grid.native_size
     experts = [Expert("", tensor, 0, 1, taught, None) for tensor in tensors]
     weights = np.array([0.5, 0.2, 0.3])
-    scanner = Scanner(features, Ensemble.of(grid, experts, weights, 0.0, None), Transforms())
-    for level, shapes in scanner.shapes.items():
+    proposer = Proposer(
+        features, CollapsedEnsemble.of(grid, experts, weights, 0.0, None), Transforms()
+    )
+    for level, shapes in proposer.shapes.items():
         cells = maps[level]
-        responses = scanner.responses(level, cells).ravel()
+        responses = proposer.responses(level, cells).ravel()
         finite = np.flatnonzero(np.isfinite(responses))
         chosen = finite[np.linspace(0, len(finite) - 1, 25).astype(int)]  # corners included
         pooled = cells.pool(*grid.weights(windows_at(chosen, shapes, cells.shape), cells.shape))

@@ -1,6 +1,7 @@
 """The public detector, on the simulated head camera."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -10,10 +11,10 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from tensor_detector import Box, Detector, ErrorCode, Sample, UserError
 from tensor_detector.detection.fourier import Transforms
+from tensor_detector.detection.inference.proposals import Proposer
+from tensor_detector.detection.inference.scoring import score_proposals
 from tensor_detector.detection.pyramid import Pyramid
-from tensor_detector.detection.rating import rate
-from tensor_detector.detection.scanner import Scanner
-from tensor_detector.detection.threads import limited_threads
+from tensor_detector.threads import limited_threads
 
 
 def cup_in(scene, index):
@@ -104,13 +105,13 @@ def test_objects_that_are_searched_together_find_what_each_finds_alone(detector,
     detector.add_expert("cat photo", samples("cat photo"))
     detector.correct("cup", Sample(shot(30, "garden").image, [shot(30, "garden").box]))
     ensembles = {name: model.ensemble for name, model in detector._models.items()}
-    scanners = [Scanner(mobilenet, ensemble, Transforms()) for ensemble in ensembles.values()]
+    proposers = [Proposer(mobilenet, ensemble, Transforms()) for ensemble in ensembles.values()]
     for scene, least in (("kitchen", 0), ("garden", -np.inf), ("hall", -0.3), ("hall", 9)):
         pyramid = Pyramid(mobilenet.pyramid(shot(100, scene).image, [0, 1]))
-        peaks = [scanner.peaks(pyramid, least) for scanner in scanners]
-        peaks.insert(1, peaks[0].best(0))
-        for together, own in zip(rate(pyramid, peaks, least), peaks, strict=True):
-            (alone,) = rate(pyramid, [own], least)
+        peaks = [proposer.propose(pyramid, least) for proposer in proposers]
+        peaks.insert(1, replace(peaks[0], windows=np.empty((0, 4)), responses=np.empty(0)))
+        for together, own in zip(score_proposals(pyramid, peaks), peaks, strict=True):
+            (alone,) = score_proposals(pyramid, [own])
             np.testing.assert_allclose(together.windows, alone.windows, atol=1e-2)
             np.testing.assert_allclose(together.margins, alone.margins, atol=1e-4)
 

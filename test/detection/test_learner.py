@@ -9,17 +9,17 @@ from detection.teaching import lessons, same_arrays
 from scenery import samples, shot
 
 from tensor_detector import Box, Sample
-from tensor_detector.detection.ensemble import Ensemble
-from tensor_detector.detection.learner import Learner
-from tensor_detector.detection.lessons import sample_digest
+from tensor_detector.detection.ensemble import CollapsedEnsemble
+from tensor_detector.detection.inference.search import Search
 from tensor_detector.detection.model import ObjectModel
-from tensor_detector.detection.search import Search
+from tensor_detector.detection.training.models import ModelFitter
+from tensor_detector.detection.training.samples import sample_digest
 from tensor_detector.features.registry import load_features
 
 
 @pytest.fixture(scope="module")
 def learner(mobilenet):
-    return Learner(mobilenet)
+    return ModelFitter(mobilenet)
 
 
 @pytest.fixture(scope="module")
@@ -45,14 +45,14 @@ def saved(model):
 
 
 def test_step_by_step_equals_all_at_once_in_a_fresh_learner(mobilenet, history, models):
-    fresh = Learner(mobilenet).update(history, {})
+    fresh = ModelFitter(mobilenet).update(history, {})
     assert same_arrays(fresh["cup"].to_arrays(), models["cup"].to_arrays())
     assert models["cup"].expert_count == 2
     assert not models["cup"].conflicts
 
 
 def test_an_unchanged_or_renamed_object_costs_nothing(mobilenet, history, models):
-    cold = Learner(mobilenet)
+    cold = ModelFitter(mobilenet)
     assert cold.update(unloadable(history), models)["cup"] is models["cup"]
     renamed = [replace(lesson, name="mug", context="elsewhere") for lesson in unloadable(history)]
     assert cold.update(renamed, models) == {"mug": models["cup"]}
@@ -87,10 +87,10 @@ def test_a_saved_model_detects_the_same_and_is_up_to_date(mobilenet, history, mo
     arrays = saved(models["cup"])
     restored = ObjectModel.from_arrays(arrays)
     assert same_arrays(restored.to_arrays(), models["cup"].to_arrays())
-    assert Learner(mobilenet).update(unloadable(history), {"cup": restored})["cup"] is restored
+    assert ModelFitter(mobilenet).update(unloadable(history), {"cup": restored})["cup"] is restored
     only_ensemble = {key: arrays[key] for key in arrays if ".experts." not in key}
     results = []
-    for ensemble in (models["cup"].ensemble, Ensemble.from_arrays(only_ensemble)):
+    for ensemble in (models["cup"].ensemble, CollapsedEnsemble.from_arrays(only_ensemble)):
         search = Search(mobilenet)
         search.set_ensembles({"cup": ensemble})
         results.append([(*found.box, found.score) for found in search.detect(shot().image, 0)])
@@ -102,7 +102,7 @@ def test_a_saved_model_detects_the_same_and_is_up_to_date(mobilenet, history, mo
 def test_many_frames_are_learnt_in_parts_of_one_expert():
     small = [shot(index, size=(160, 120)) for index in range(20)]
     taught = [Sample(each.image, [Box.around(each.box.centre, 10, 10)]) for each in small]
-    model = Learner(load_features("rgb")).update(lessons(taught), {})["cup"]
+    model = ModelFitter(load_features("rgb")).update(lessons(taught), {})["cup"]
     assert model.expert_count == 1
     assert [expert.frames for expert in model.experts] == [10, 10]
     assert same_arrays(ObjectModel.from_arrays(saved(model)).to_arrays(), model.to_arrays())

@@ -3,7 +3,7 @@ from scenery import hits, samples, shot
 
 from tensor_detector import Detector, Sample
 from tensor_detector.detection.clustering import cluster
-from tensor_detector.detection.colours import ColourHistograms
+from tensor_detector.features.colours import ColourHistograms
 
 WHOLE = np.array([[16.0, 16, 32, 32]])
 

@@ -6,7 +6,6 @@ import pytest
 
 from tensor_detector import Box, Detection, UserError, ViewClassifier
 from tensor_detector.recognition.confirmation import Confirmer, ConfirmerSettings
-from tensor_detector.recognition.windows import Glance, Window
 
 SIDE = 96
 
@@ -63,7 +62,7 @@ def test_a_foreign_detectors_boxes_get_our_names_and_lasting_ids(classifier, cro
 
 def test_given_ids_are_kept_unless_they_repeat(classifier, crops):
     frame = shelf(crops["cup"], crops["cat"])
-    for given, expected in (([70, 0], [70, 0]), ([5, 5], [1, 2])):
+    for given, expected in (([70, 0], [70, 0]), ([5, 5], [10**9, 10**9 + 1])):
         confirmed = Confirmer(classifier).step(frame, [at(0, given[0]), at(1, given[1])])
         assert [found.track for found in confirmed] == expected
 
@@ -134,12 +133,17 @@ def test_useless_and_repeated_boxes_are_left_out(classifier, crops):
     assert said == ["cup"]
 
 
-def test_a_window_is_bounded_and_its_views_differ(crops):
-    window, glances = Window(3), [Glance.at(crop) for crop in crops.values()]
-    for number in (0, 1, 2, 3, 2):
-        window.add(glances[number], np.array([number]))
-    assert window.vectors.ravel().tolist() == [1, 3, 2]
-    assert list(map(window.is_new, glances)) == [True, False, False, False]
+def test_a_window_is_bounded(classifier, crops, monkeypatch):
+    counts, classify = [], classifier.classify_vectors
+    monkeypatch.setattr(
+        classifier, "classify_vectors", lambda views: counts.append(len(views)) or classify(views)
+    )
+    poses = [turned(crops["cup"], degrees) for degrees in range(-60, 60, 2)]
+    classifier.add_views("cup", poses)
+    confirmer = Confirmer(classifier, ConfirmerSettings(window=3, recheck_frames=4))
+    for frame in poses:
+        assert names(confirmer, frame, at(0, 1)) == ["cup"]
+    assert max(counts) == 3
 
 
 def test_a_setting_must_be_positive():
@@ -159,15 +163,13 @@ def test_an_id_that_slides_onto_a_taught_look_alike_takes_its_name(classifier, c
 
 
 def test_a_track_that_was_lost_is_looked_at_again(classifier, crops, embedded):
-    poses = [turned(crops["cup"], degrees) for degrees in (-19, -7, 5, 17)]
-    for gap, expected in ((0, 3), (6, 4)):
+    for gap, expected in ((0, 1), (6, 2)):
         confirmer = Confirmer(classifier)
         embedded.clear()
-        for frame in poses[:3]:
-            confirmer.step(frame, [at(0, 1)])
+        confirmer.step(turned(crops["cup"], 0), [at(0, 1)])
         for _ in range(gap):
-            confirmer.step(frame, [])
-        confirmer.step(poses[3], [at(0, 1)])
+            confirmer.step(turned(crops["cup"], 0), [])
+        confirmer.step(turned(crops["cup"], 8), [at(0, 1)])
         assert len(embedded) == expected
 
 

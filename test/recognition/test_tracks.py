@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from tensor_detector import Box, Detection
-from tensor_detector.recognition.motion import motion_spectrum, picture_shift
-from tensor_detector.recognition.tracks import MAX_MISSED_FRAMES, Tracker
+from tensor_detector.tracking.motion import motion_spectrum, picture_shift
+from tensor_detector.tracking.tracks import MAX_MISSED_FRAMES, Tracker
 
 
 @pytest.fixture

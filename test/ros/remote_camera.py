@@ -7,10 +7,10 @@ from sensor_msgs.msg import CompressedImage
 from vision_msgs.msg import Detection2DArray
 
 sys.path.insert(0, ".")
-from demo.feed import detections_in
 from demo.head_camera import HeadCamera
 from tensor_detector.pipeline.packing import to_jpeg
 from tensor_detector.ros import messages
+from tensor_detector.ros.messages import from_detections
 from tensor_detector.ros.spinning import spinning_node
 
 with spinning_node("glasses", sys.argv[1]) as node:
@@ -18,7 +18,7 @@ with spinning_node("glasses", sys.argv[1]) as node:
     node.create_subscription(
         Detection2DArray,
         "detections",
-        lambda message: print(*(found.name for found in detections_in(message)), flush=True),
+        lambda message: print(*(found.name for found in from_detections(message)), flush=True),
         10,
     )
     jpeg = to_jpeg(HeadCamera().shot(10).image)

@@ -10,11 +10,11 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from scenery import hits, shot
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from demo.feed import detections_in
 from demo.rig import wait_for
 from tensor_detector import ErrorCode, Point
 from tensor_detector.ros import messages
 from tensor_detector.ros.client import Shot
+from tensor_detector.ros.messages import from_detections
 from tensor_detector.stamps import SECOND
 
 SMALL = 320, 240
@@ -41,7 +41,7 @@ def answer_to(feed, publisher, message):
         publisher.publish(message)
         return feed.detections.message(feed.stamp, 1)
 
-    return detections_in(wait_for(answered))
+    return from_detections(wait_for(answered))
 
 
 def test_cameras_come_and_go_with_any_reliability_and_transport(taught_rig):

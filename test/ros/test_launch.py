@@ -14,11 +14,11 @@ from ament_index_python import get_package_prefix, get_package_share_directory
 from scenery import hits, shot
 from vision_msgs.msg import Detection2DArray
 
-from demo.feed import detections_in
 from demo.rig import wait_for
 from tensor_detector.formats.bags import BagWriter
 from tensor_detector.formats.frames import Frame
 from tensor_detector.ros import settings
+from tensor_detector.ros.messages import from_detections
 from tensor_detector.stamps import SECOND
 
 SHARE = Path(get_package_share_directory("tensor_detector"))
@@ -71,7 +71,7 @@ def test_the_player_plays_a_bag_in_its_own_time(taught_rig, bag):
     taught_rig.start("detector", use_sim_time=True).ready()
     assert taught_rig.start("player", input=bag, clock=True).process.wait(120) == 0
     assert answers[-1].header.stamp.sec == 3
-    assert hits(detections_in(answers[-1]), shot(29).box)
+    assert hits(from_detections(answers[-1]), shot(29).box)
 
 
 @contextmanager
@@ -107,4 +107,4 @@ def test_bag_launch(taught_rig, bag):
     answers = taught_rig.collect(Detection2DArray, "detections")
     with launched("bag", bag=bag, namespace=taught_rig.namespace, store=taught_rig.store) as launch:
         assert launch.wait(120) == 0
-    assert hits(detections_in(answers[-1]), shot(29).box)
+    assert hits(from_detections(answers[-1]), shot(29).box)

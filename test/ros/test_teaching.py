@@ -14,14 +14,13 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from scenery import hits, samples, shot
 from vision_msgs.msg import LabelInfo, VisionInfo
 
-from demo.feed import detections_in
 from demo.rig import wait_for
 from tensor_detector import Box, ErrorCode, Point, msg
 from tensor_detector.formats.bags import BagWriter
 from tensor_detector.formats.frames import Frame
 from tensor_detector.pipeline.events import EVENT_TYPE
 from tensor_detector.ros.client import Shot
-from tensor_detector.ros.messages import from_time
+from tensor_detector.ros.messages import from_detections, from_time
 
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
@@ -100,7 +99,7 @@ def test_names_points_instances_and_a_second_camera(rig):
 
     answer = right.show(view.image)
     assert answer.header.frame_id == "right"
-    assert hits(detections_in(answer), view.box, name)
+    assert hits(from_detections(answer), view.box, name)
     wait_for(lambda: [label.class_name for label in labels[-1].class_map] == [name])
 
     left_edge = round(view.box.centre.x) - 160
@@ -197,7 +196,7 @@ def test_a_recording_replays_to_what_the_nodes_published(rig, tmp_path):
         for index in range(10):
             assert index not in steps or steps[index]().ok
             stamp = feed.send(shot(index).image)
-            live.append(detections_in(feed.detections.message(stamp, 60)))
+            live.append(from_detections(feed.detections.message(stamp, 60)))
             bag.write_image("/image", Frame(shot(index).image, stamp))
             if index in steps:
                 event = wait_for(lambda: events).pop()

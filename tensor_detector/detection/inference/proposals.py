@@ -1,0 +1,105 @@
+"""One object in one frame: correlation, and the peaks of its responses."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from tensor_detector.detection.correlation import FilterBank
+from tensor_detector.detection.ensemble import CollapsedEnsemble
+from tensor_detector.detection.fourier import Transforms
+from tensor_detector.detection.pyramid import Pyramid
+from tensor_detector.detection.windows import filter_bank, highest, window_shapes, windows_at
+from tensor_detector.features.maps import FeatureMap, Features
+from tensor_detector.overlap import sizes
+
+# Peaks are sought among a level's highest windows, and the best few are proposed. A strong
+# response counts beyond both numbers, so that a full shelf gives all its instances.
+_STRONG = -0.25
+_WINDOWS, _MAX_WINDOWS = 150, 5000
+_PEAKS = 12
+_SAME_PEAK = 0.45  # IoU; loose, so that rescoring can choose between a part and the whole
+
+
+@dataclass(frozen=True, eq=False)
+class Proposals:
+    """Best first. Wanted are those that reach the margin `least`, and the `weak` next best."""
+
+    proposer: Proposer
+    windows: np.ndarray  # (N, 4), in pixels
+    responses: np.ndarray
+    least: float
+    weak: int
+
+
+class Proposer:
+    """Holds an ensemble's spectra, for the latest frame size only."""
+
+    def __init__(
+        self, features: Features, ensemble: CollapsedEnsemble, transforms: Transforms
+    ) -> None:
+        self.features, self.ensemble = features, ensemble
+        self.shapes = window_shapes(features, ensemble.grid, ensemble.taught)
+        # Rescoring may use any level, and must not depend on what other objects need.
+        self.levels = ensemble.grid.levels if ensemble.rescorer else max(self.shapes) + 1
+        taught = sizes(ensemble.taught)
+        self.taught_sizes = float(taught.min()), float(taught.max())  # in cells of the first level
+        self._transforms = transforms
+        self._banks: dict[int, FilterBank] = {}
+        self._mean_filter = ensemble.tensor.sum(axis=(0, 1))
+
+    def responses(self, level: int, cells: FeatureMap) -> np.ndarray:
+        """(shapes, height, width)."""
+        planes = cells.project(self.ensemble.directions)
+        return self._correlate(level, planes) + self._mean_response(cells)
+
+    def propose(
+        self,
+        pyramid: Pyramid,
+        least: float,
+        weak: int = 0,
+        planes: Mapping[int, np.ndarray] | None = None,
+    ) -> Proposals:
+        """`planes` are the levels' projections on the ensemble's directions, if at hand."""
+        features = self.features
+        floor = least + (features.least_response if features.pretrained else features.threshold)
+        found, values = [np.empty((0, 4))], [np.empty(0)]
+        for level in sorted(self.shapes.keys() & pyramid.maps.keys()):
+            cells = pyramid.maps[level]
+            own = planes[level] if planes else cells.project(self.ensemble.directions)
+            responses, mean = self._correlate(level, own).ravel(), self._mean_response(cells)
+            high = (responses > (-np.inf if weak else floor - mean)).nonzero()[0]
+            if len(high) > _WINDOWS:
+                count = min(max(int((responses > _STRONG - mean).sum()), _WINDOWS), _MAX_WINDOWS)
+                high = high[highest(responses[high], -np.inf, count)]
+            if len(high):
+                found.append(cells.to_pixels(windows_at(high, self.shapes[level], cells.shape)))
+                values.append(responses[high] + mean)
+        windows, responses = np.concatenate(found), np.concatenate(values)
+        peaks = _peaks(windows, responses)
+        peaks = peaks[: max(np.count_nonzero(responses[peaks] > _STRONG), _PEAKS)]
+        return Proposals(self, windows[peaks], responses[peaks], least, weak)
+
+    def _mean_response(self, cells: FeatureMap) -> float:
+        """By eq. 8, what must be added to the correlation with centred planes."""
+        return self.ensemble.bias + float(self._mean_filter @ cells.mean)
+
+    def _correlate(self, level: int, planes: np.ndarray) -> np.ndarray:
+        ensemble, bank, shape = self.ensemble, self._banks.get(level), planes.shape[1:]
+        if bank is None or bank.shape != shape:
+            bank = filter_bank(ensemble.grid, ensemble.spatial, self.shapes[level], shape)
+            self._banks[level] = bank
+        return bank.correlate(planes, self._transforms)
+
+
+def _peaks(windows: np.ndarray, responses: np.ndarray) -> np.ndarray:
+    """The indices of the windows that nearly coincide with no better one, best first."""
+    order = (-responses).argsort(kind="stable")
+    boxes = windows[order]
+    boxes[:, :2] -= boxes[:, 2:] / 2
+    ranks = np.arange(len(order), 0, -1, dtype=np.float32)  # OpenCV takes no negative scores
+    kept = cv2.dnn.NMSBoxes(boxes.tolist(), ranks.tolist(), 0, _SAME_PEAK)
+    return order[np.array(kept, int).ravel()]

@@ -1,0 +1,144 @@
+"""Finds every taught object in a frame."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import batched
+
+import cv2
+import numpy as np
+
+from tensor_detector.boxes import DEFAULT_THRESHOLD, Box, Detection
+from tensor_detector.detection.ensemble import CollapsedEnsemble
+from tensor_detector.detection.fourier import Transforms
+from tensor_detector.detection.inference.proposals import Proposer
+from tensor_detector.detection.inference.scoring import score_proposals
+from tensor_detector.detection.inference.tiles import are_whole, finer_tiles
+from tensor_detector.detection.pyramid import Pyramid
+from tensor_detector.features.maps import Features
+from tensor_detector.one_vs_rest import OneVsRest
+from tensor_detector.overlap import as_boxes, non_max_suppression
+from tensor_detector.scores import PLAUSIBLE, to_margin, to_scores
+from tensor_detector.threads import limited_threads
+
+_WEAK_CANDIDATES = 3  # of each object; a fourth adds .001 AP
+_OTHER_OBJECT = -0.7  # a vote wholly for another object sinks even the clearest view
+_BATCH = 64  # objects that share their matrix products, whose results still fit the cache
+
+type _Found = tuple[int, np.ndarray, np.ndarray]  # an object's number, windows and margins
+
+
+class Search:
+    """Not thread-safe: one thread at a time sets the ensembles and detects."""
+
+    def __init__(self, features: Features) -> None:
+        self._features = features
+        self._transforms = Transforms()
+        self._proposers: dict[str, Proposer] = {}
+        self._batches: list[tuple[tuple[str, ...], np.ndarray]] = []
+        self._levels = range(0)
+        self._one_vs_rest = OneVsRest({})
+
+    def set_ensembles(self, ensembles: Mapping[str, CollapsedEnsemble]) -> None:
+        """Replace all objects. The spectra of instances that were there before are kept."""
+        kept = {proposer.ensemble: proposer for proposer in self._proposers.values()}
+        self._proposers = {
+            name: kept.get(ensemble) or Proposer(self._features, ensemble, self._transforms)
+            for name, ensemble in ensembles.items()
+        }
+        self._batches = [
+            (batch, np.concatenate([ensembles[name].directions for name in batch]))
+            for batch in batched(ensembles, _BATCH)
+        ]
+        self._levels = range(max((each.levels for each in self._proposers.values()), default=0))
+        rescorers = [ensemble.rescorer for ensemble in ensembles.values()]
+        prototypes = [rescorer.prototypes for rescorer in rescorers if rescorer]
+        self._one_vs_rest = OneVsRest({x: x.positives for x in prototypes}, self._one_vs_rest)
+
+    def detect(
+        self,
+        frame: np.ndarray,
+        min_score: float = DEFAULT_THRESHOLD,
+        *,
+        tiles: Sequence[Box] | None = None,
+        weak: Mapping[str, int] | None = None,
+    ) -> list[Detection]:
+        """Best first. A lower `min_score` adds detections, and changes none.
+
+        `tiles` are searched besides the whole frame; by default, all its `finer_tiles`.
+        `weak` asks, by object, for so many candidates below `min_score` too.
+        """
+        if not self._proposers:
+            return []
+        least, weak, names = to_margin(min_score), weak or {}, list(self._proposers)
+        with limited_threads(self._features.threads):
+            found = list(self._scan(frame, self._levels, least, weak))
+            in_frame = sum(len(margins) for _, _, margins in found)
+            for tile in finer_tiles(self._features, frame) if tiles is None else tiles:
+                for number, windows, margins in self._scan(tile.crop(frame), [0], least, weak):
+                    whole = are_whole(windows, tile, frame)
+                    moved = np.add(windows[whole], (tile.x, tile.y, 0, 0))
+                    found.append((number, moved, margins[whole]))
+        if not found:
+            return []
+        owners = np.concatenate([np.full(len(margins), number) for number, _, margins in found])
+        windows, margins = (np.concatenate([each[part] for each in found]) for part in (1, 2))
+        kept = non_max_suppression(windows, margins, owners)
+        # The tiles have a share of their own, or their many candidates would crowd out the frame's.
+        room = dict(weak), dict(weak)
+        detections = []
+        for index, box, score in zip(
+            kept.tolist(), as_boxes(windows[kept]), to_scores(margins[kept]).tolist(), strict=True
+        ):
+            name, left, box = names[owners[index]], room[index >= in_frame], box.inside(frame)
+            if box.area and (score >= min_score or left.get(name)):
+                detections.append(Detection(name, Box(*map(float, box)), score))
+                if score < min_score:
+                    left[name] -= 1
+        return detections
+
+    def candidates(self, frame: np.ndarray) -> list[Detection]:
+        """For the classifier, from a still: all that are plausible, and each object's next best."""
+        return self.detect(frame, PLAUSIBLE, weak=dict.fromkeys(self._proposers, _WEAK_CANDIDATES))
+
+    def response_map(self, frame: np.ndarray, name: str) -> np.ndarray:
+        """float32 in 0..1, covering the frame: the best response of any window at each place."""
+        proposer = self._proposers[name]
+        with limited_threads(self._features.threads):
+            maps = self._features.pyramid(frame, range(proposer.levels))
+            height, width = maps[0].shape
+            best = np.zeros((height, width), np.float32)
+            for level in proposer.shapes:
+                cells = maps[level]
+                scores = to_scores(proposer.responses(level, cells).max(axis=0))
+                # From the middles of equal tiles of the frame to this level's cells.
+                step = np.divide(frame.shape[1::-1], (width, height)) / cells.step
+                start = step / 2 - np.divide(cells.origin, cells.step)
+                warp = np.column_stack([np.diag(step), start])
+                flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+                tiles = cv2.warpAffine(
+                    scores, warp, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE
+                )
+                np.maximum(best, tiles, out=best)
+        return best
+
+    def _scan(
+        self, image: np.ndarray, levels: Sequence[int], least: float, weak: Mapping[str, int]
+    ) -> Iterator[_Found]:
+        pyramid = Pyramid(self._features.pyramid(image, levels))
+        for number, (names, directions) in enumerate(self._batches):
+            proposers = [self._proposers[name] for name in names]
+            used = {level for proposer in proposers for level in proposer.shapes} & set(levels)
+            planes = {level: pyramid.maps[level].project(directions) for level in used}
+            proposals, start = [], 0
+            for name, proposer in zip(names, proposers, strict=True):
+                rows = slice(start, start := start + len(proposer.ensemble.directions))
+                own = {level: each[rows] for level, each in planes.items()}
+                proposals.append(proposer.propose(pyramid, least, weak.get(name, 0), own))
+            for index, scored in enumerate(score_proposals(pyramid, proposals)):
+                margins, rescorer = scored.margins, proposers[index].ensemble.rescorer
+                if len(margins) and (proposals[index].weak or margins.max() >= least):
+                    if rescorer:
+                        leads = self._one_vs_rest.leads(rescorer.prototypes, scored.refined)
+                        margins = margins + _OTHER_OBJECT * leads
+                    yield number * _BATCH + index, scored.windows, margins

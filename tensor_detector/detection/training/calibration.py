@@ -1,0 +1,69 @@
+"""Collapses an object's experts, and calibrates the result on some of its own samples."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from tensor_detector.detection.ensemble import CollapsedEnsemble, Expert, Rescorer
+from tensor_detector.detection.inference.box_regression import BoxRegressor
+from tensor_detector.detection.inference.proposals import Proposer
+from tensor_detector.detection.inference.prototypes import Prototypes
+from tensor_detector.detection.training.corrections import with_kernel_terms
+from tensor_detector.detection.training.experts import ExpertFitter
+from tensor_detector.detection.training.validation import ValidationFrame
+from tensor_detector.detection.training.weighting import fitted_weights
+from tensor_detector.detection.windows import jittered
+from tensor_detector.features.grid import Grid
+from tensor_detector.overlap import best_iou
+
+_NEAR_MISSES = 32  # a frame
+_NEAR_MISS_JITTER, _NEAR_MISS_IOU = 0.2, 0.35  # about as far off as a peak can be
+
+
+def calibrated_ensemble(
+    fitter: ExpertFitter, grid: Grid, experts: Sequence[Expert], frames: Sequence[ValidationFrame]
+) -> tuple[CollapsedEnsemble, frozenset[str]]:
+    """The ensemble, and the digests of the samples that still come out wrong."""
+    counts = np.array([expert.frames for expert in experts])
+    shares = counts / counts.sum()
+    rescorer = covariance = None
+    if parts := [expert.rescorer for expert in experts if expert.rescorer]:
+        regressor = BoxRegressor.mean([part.regressor for part in parts], shares)
+        if len(parts) > 1:
+            regressor = _adjusted(regressor, grid, frames)
+        prototypes = Prototypes.union([part.prototypes for part in parts], shares)
+        rescorer, covariance = Rescorer(regressor, prototypes), fitter.clutter_statistics.covariance
+    collapsed = partial(CollapsedEnsemble.of, grid, experts)
+    proposer_of = partial(Proposer, fitter.features, transforms=fitter.transforms)
+    ensemble = collapsed(shares, 0.0, rescorer, covariance)
+    if any(frame.sample.correction for frame in frames):
+        weights, shift = fitted_weights(proposer_of(ensemble), experts, shares, frames)
+        ensemble = collapsed(weights, shift, rescorer, covariance)
+        if rescorer:
+            prototypes = with_kernel_terms(rescorer.prototypes, proposer_of(ensemble), frames)
+            ensemble = replace(ensemble, rescorer=replace(rescorer, prototypes=prototypes))
+    proposer = proposer_of(ensemble)
+    wrong = (frame for frame in frames if not frame.comes_out_right(proposer))
+    return ensemble, frozenset(frame.sample.digest for frame in wrong)
+
+
+def _adjusted(
+    regressor: BoxRegressor, grid: Grid, frames: Sequence[ValidationFrame]
+) -> BoxRegressor:
+    """A mean of regressors is timid, since each is at a loss in the others' contexts."""
+    inputs, windows, boxes = [], [], []
+    for frame in frames:
+        random = frame.random()
+        box = random.permutation(frame.boxes)[:1]
+        near = jittered(box, _NEAR_MISSES, _NEAR_MISS_JITTER, random)
+        near = near[best_iou(near, box) > _NEAR_MISS_IOU]
+        inputs.append(frame.pyramid.tensors(grid, near) @ regressor.directions.T)
+        windows.append(near)
+        boxes.append(np.repeat(box, len(near), axis=0))
+    if not sum(map(len, windows)):
+        return regressor
+    return regressor.adjusted(*map(np.concatenate, (inputs, windows, boxes)))

@@ -1,0 +1,61 @@
+"""The few directions in channel space that tell an object from its background."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import cholesky, eigh, solve_triangular
+
+from tensor_detector.detection.training.labelled_maps import LabelledMap
+
+_DIRECTIONS = 32  # more fit the taught frames better, and new rooms worse
+_CELLS = 4000  # about four a channel, which with shrinkage is enough for a covariance
+_CLUTTER_SHARE = 0.3  # of the background's covariance; the rest is the taught frames' own
+_SHRINKAGE = 1.0  # times the mean variance
+_OBJECT_BINS = 400  # drawn at random: enough for the leading directions
+_VARIATION_WEIGHT = 0.5  # of the object's single bins, against its mean tensor
+
+
+@dataclass(frozen=True, eq=False)
+class Background:
+    """The mean and covariance of cells."""
+
+    mean: np.ndarray
+    covariance: np.ndarray
+
+    @classmethod
+    def of(cls, maps: Sequence[LabelledMap], random: np.random.Generator) -> Background:
+        share = _CELLS / sum(np.prod(labelled.map.shape) for labelled in maps)
+        drawn = []
+        for labelled in maps:
+            height, width = labelled.map.shape
+            spots = random.permutation(height * width)[: int(share * height * width) + 1]
+            drawn.append(labelled.map.cells(spots // width, spots % width))
+        cells = np.concatenate(drawn)
+        mean = cells.mean(axis=0)
+        cells -= mean
+        return cls(mean, cells.T @ cells / np.float32(len(cells)))
+
+
+def channel_directions(
+    tensors: np.ndarray, own: Background, clutter: Background, random: np.random.Generator
+) -> np.ndarray:
+    """(K, channels), best first, along which the background has unit variance and the object most.
+
+    `tensors` are of the object. The directions solve a generalised eigenproblem.
+    """
+    covariance = (1 - _CLUTTER_SHARE) * own.covariance + _CLUTTER_SHARE * clutter.covariance
+    channels = len(covariance)
+    covariance.flat[:: channels + 1] += _SHRINKAGE * covariance.trace() / channels
+    root = cholesky(covariance, lower=True, check_finite=False)
+    mean = tensors.mean(axis=0).reshape(-1, channels) - own.mean
+    inner = tensors[:, 1:-1, 1:-1].reshape(-1, channels)
+    bins = inner[random.permutation(len(inner))[:_OBJECT_BINS]] - own.mean
+    vectors = np.concatenate([mean / len(mean) ** 0.5, _VARIATION_WEIGHT * bins / len(bins) ** 0.5])
+    white = solve_triangular(root, vectors.T, lower=True, check_finite=False)
+    largest = len(vectors) - _DIRECTIONS, len(vectors) - 1
+    leading = white @ eigh(white.T @ white, subset_by_index=largest, check_finite=False)[1][:, ::-1]
+    leading /= np.linalg.norm(leading, axis=0) + 1e-12
+    return solve_triangular(root, leading, lower=True, trans="T", check_finite=False).T.copy()

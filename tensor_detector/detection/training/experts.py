@@ -1,0 +1,134 @@
+"""Experts (Bauckhage, Käster & Tsotsos, section 3.1), learnt from boxes on frames."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import chain
+
+import numpy as np
+
+from tensor_detector.detection.als import Discriminant, fit_discriminant
+from tensor_detector.detection.ensemble import COMPONENTS, Expert, Rescorer
+from tensor_detector.detection.fourier import Transforms
+from tensor_detector.detection.inference.box_regression import BoxRegressor
+from tensor_detector.detection.inference.prototypes import Prototypes, summaries
+from tensor_detector.detection.training.channels import Background, channel_directions
+from tensor_detector.detection.training.examples import Examples, on_level
+from tensor_detector.detection.training.labelled_maps import LabelledMap, MapCache
+from tensor_detector.detection.training.samples import TrainingSample, content_seed
+from tensor_detector.detection.training.semantic import semantic_ensemble
+from tensor_detector.detection.windows import window_shapes
+from tensor_detector.features.clutter import CLUTTER_PICTURES
+from tensor_detector.features.colours import ColourHistograms, palettes
+from tensor_detector.features.grid import Grid
+from tensor_detector.features.maps import Features
+
+_PROTOTYPES = 32  # each the mean of about ten maps
+_SEMANTIC_EFFORT = 3  # times the mosaics and prototypes: it stands for several experts
+_CORRECTION_THRIFT = 4  # a correction, being waited for, gets at most a quarter of the mosaics
+_MINING_ROUNDS = 2  # each round costs a sixth of the teaching
+_MINING_RANK = 3  # a rough discriminant makes the same mistakes as a fine one
+_ALS_ROUNDS = 3  # from the gradient's direction, more change no detection
+_REFINING_REACH = 0.3  # IoU; windows at least this near to a box learn the way to it
+_MAX_OBJECT_TENSORS = 400
+
+
+class ExpertFitter:
+    """Holds what the learning of all experts shares: cached maps, clutter and FFT plans."""
+
+    def __init__(self, features: Features, orthogonal: bool = False) -> None:
+        self.features = features
+        self.maps = MapCache(features)
+        self.transforms = Transforms()
+        self._fit = partial(fit_discriminant, ridge=features.ridge, orthogonal=orthogonal)
+
+    def fit(
+        self, key: str, samples: Sequence[TrainingSample], grid: Grid, semantic: bool
+    ) -> Expert:
+        """A context expert, or a collapsed semantic ensemble. Some sample must have a box."""
+        random = np.random.default_rng(content_seed(key))
+        frames: list[LabelledMap] = []
+        mosaics: list[LabelledMap] = []
+        colours: list[ColourHistograms] = []
+        effort = _SEMANTIC_EFFORT if semantic else 1
+        for sample in samples:
+            frames += self.maps.of_frame(sample, grid)
+            among = max(len(samples), _CORRECTION_THRIFT if sample.correction else 1)
+            for number in range(math.ceil(effort * self.features.mosaics / among)):
+                mosaics += self.maps.of_mosaic(sample, grid, number)
+            if semantic:
+                colours += [ColourHistograms(self.maps.load(sample).image)] * grid.levels
+        taught = np.concatenate(
+            [labelled.boxes[:, 2:] for labelled in frames if labelled.level == 0]
+        )
+        shapes = window_shapes(self.features, grid, taught)
+        maps = [labelled for labelled in (*frames, *mosaics) if labelled.level in shapes]
+
+        if self.features.pretrained:
+            tensors = _object_tensors(maps, grid, shapes, random)
+            own = Background.of(maps, random)
+            directions = channel_directions(tensors, own, self.clutter_statistics, random)
+            maps += self._clutter
+        else:
+            directions = np.eye(len(frames[0].map.mean), dtype=np.float32)
+        examples = Examples(maps, directions, grid, shapes, random)
+        for _ in range(_MINING_ROUNDS):
+            rough = self._fit(examples.tensors, examples.targets, _MINING_RANK, rounds=1)
+            examples.mine(rough, self.transforms)
+
+        reduced: Discriminant
+        if semantic:
+            colours = [
+                c for c, labelled in zip(colours, frames, strict=True) if labelled.level in shapes
+            ]
+            reduced, classes = semantic_ensemble(examples, colours, self._fit, random)
+        else:
+            reduced = self._fit(examples.tensors, examples.targets, COMPONENTS, rounds=_ALS_ROUNDS)
+            classes = 0
+        rescorer = None
+        if self.features.pretrained:
+            near, boxes = examples.near_boxes(_REFINING_REACH)
+            regressor = BoxRegressor.fit(
+                examples.tensors[near], directions, examples.windows[near], boxes
+            )
+            rescorer = Rescorer(regressor, self._prototypes(frames, tensors, effort * _PROTOTYPES))
+        full = replace(reduced, w=reduced.w @ directions)
+        return Expert(key, full, classes, len(samples), taught, rescorer)
+
+    def _prototypes(
+        self, frames: Sequence[LabelledMap], tensors: np.ndarray, count: int
+    ) -> Prototypes:
+        whole = [labelled for labelled in frames if labelled.level == 0]
+        colours = np.concatenate([palettes(v.map, v.map.to_pixels(v.boxes)) for v in whole])
+        mean, covariance = self.clutter_statistics.mean, self.clutter_statistics.covariance
+        return Prototypes.fit(summaries(tensors), colours, count, mean, covariance.diagonal())
+
+    @cached_property
+    def _clutter(self) -> list[LabelledMap]:
+        return [self.maps.of_clutter(number) for number in range(CLUTTER_PICTURES)]
+
+    @cached_property
+    def clutter_statistics(self) -> Background:
+        return Background.of(self._clutter, np.random.default_rng(0))
+
+
+def _object_tensors(
+    maps: Sequence[LabelledMap],
+    grid: Grid,
+    shapes: dict[int, np.ndarray],
+    random: np.random.Generator,
+) -> np.ndarray:
+    """The boxes' tensors, in the full channel space."""
+    most = math.ceil(_MAX_OBJECT_TENSORS / sum(bool(len(labelled.boxes)) for labelled in maps) * 2)
+    boxes = [
+        random.permutation(on_level(labelled.boxes, labelled.level, shapes))[:most]
+        for labelled in maps
+    ]
+    pooled = chain.from_iterable(
+        labelled.map.pool(*grid.weights(own, labelled.map.shape))
+        for labelled, own in zip(maps, boxes, strict=True)
+    )
+    return np.fromiter(pooled, np.dtype((np.float32, (*grid.shape, len(maps[0].map.mean)))))

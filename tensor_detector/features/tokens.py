@@ -1,0 +1,61 @@
+"""DINOv2's patch tokens of a crop round a box, with each patch's colours."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from tensor_detector.boxes import Box
+from tensor_detector.features.colours import colour_shares
+from tensor_detector.features.dinov2_graph import DINOV2_WEIGHTS, PATCH, Dinov2
+from tensor_detector.features.embedders import square, unit_length
+
+GRID = 16  # patches a side; 12 takes half the time, and loses .016 AP
+_LEAST_SIDE = 24  # pixels
+_COLOUR_PROBES = 3  # a patch's side
+
+
+@dataclass(frozen=True, eq=False)
+class Patches:
+    """A crop's GRID × GRID patches, row by row."""
+
+    tokens: np.ndarray  # (GRID², 384), of unit length
+    colours: np.ndarray  # (GRID², 22) histograms
+
+
+class Tokeniser:
+    #: Changes whenever the patches of a box do, so that stored ones are known to be stale.
+    fingerprint = f"patches-1-{DINOV2_WEIGHTS.sha256[:16]}"
+
+    def __init__(self, threads: int = 1, weights: str | Path | None = None) -> None:
+        self._network = Dinov2(threads, weights, eight_bit=True)
+
+    def patches(self, crop: np.ndarray) -> Patches:
+        """Of a uint8 BGR crop, which is stretched to a square."""
+        pixels = square(crop, GRID * PATCH)
+        tokens = self._network.tokens(pixels)[1].reshape(GRID**2, -1)
+        probes = cv2.resize(pixels, (GRID * _COLOUR_PROBES,) * 2, interpolation=cv2.INTER_AREA)
+        shares = colour_shares(probes).reshape(GRID, _COLOUR_PROBES, GRID, _COLOUR_PROBES, -1)
+        return Patches(unit_length(tokens), shares.mean(axis=(1, 3)).reshape(GRID**2, -1))
+
+
+def region_around(box: Box, image: np.ndarray) -> Box:
+    """The crop for a box, in whole pixels: a square of about twice its size, kept in the image."""
+    side = round(max(2 * math.sqrt(box.area), 1.5 * box.width, 1.5 * box.height, _LEAST_SIDE))
+    width, height = min(side, image.shape[1]), min(side, image.shape[0])
+    x = min(max(round(box.centre.x - width / 2), 0), image.shape[1] - width)
+    y = min(max(round(box.centre.y - height / 2), 0), image.shape[0] - height)
+    return Box(x, y, width, height)
+
+
+def coverage(box: Box, region: Box, cells: int = GRID) -> np.ndarray:
+    """(cells, cells): the share of each cell of the region that lies in the box."""
+
+    def along(start: float, length: float, extent: float) -> np.ndarray:
+        edges = np.arange(cells + 1, dtype=np.float32)
+        return np.diff(edges.clip(start / extent * cells, (start + length) / extent * cells))
+
+    rows = along(box.y - region.y, box.height, region.height)
+    return np.outer(rows, along(box.x - region.x, box.width, region.width)).astype(np.float32)

@@ -1,0 +1,76 @@
+"""Overlap of windows, which are rows of centre x, centre y, width and height."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from tensor_detector.boxes import Box, Point
+
+_SAME_OBJECT_IOU = 0.3
+_NESTED_IOS = 0.7
+
+
+def as_windows(boxes: Iterable[Box]) -> np.ndarray:
+    rows = [(x + width / 2, y + height / 2, width, height) for x, y, width, height in boxes]
+    return np.array(rows, float).reshape(-1, 4)
+
+
+def as_boxes(windows: np.ndarray) -> list[Box]:
+    return [Box.around(Point(x, y), width, height) for x, y, width, height in windows.tolist()]
+
+
+def areas(windows: np.ndarray) -> np.ndarray:
+    return windows[..., -2] * windows[..., -1]
+
+
+def sizes(windows: np.ndarray) -> np.ndarray:
+    """The sides of squares of the same areas."""
+    return np.sqrt(areas(windows))
+
+
+def intersections(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The areas that pairs of windows share, from arrays (..., 4) that broadcast."""
+    shared = np.ones(())
+    for axis in (0, 1):
+        a, b = first[..., axis + 2], second[..., axis + 2]
+        sides = (a + b) / 2 - np.abs(first[..., axis] - second[..., axis])
+        shared = shared * np.maximum(np.minimum(sides, np.minimum(a, b)), 0)
+    return shared
+
+
+def ious(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(N, M): intersection over union of each of N windows with each of M."""
+    shared = intersections(first[:, None], second)
+    return shared / (areas(first)[:, None] + areas(second) - shared)
+
+
+def best_iou(windows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return ious(windows, others).max(axis=1, initial=0)
+
+
+def are_duplicates(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Whether pairs of windows would show one object: by IoU, or by intersection over smaller."""
+    shared, a, b = intersections(first, second), areas(first), areas(second)
+    return shared > np.minimum(_NESTED_IOS * np.minimum(a, b), _SAME_OBJECT_IOU * (a + b - shared))
+
+
+def non_max_suppression(
+    windows: np.ndarray, scores: np.ndarray, labels: np.ndarray | None = None
+) -> np.ndarray:
+    """The indices of the windows that duplicate no better one of their label, best first."""
+    if len(windows) < 2:
+        return np.arange(len(windows))
+    if labels is not None:  # moved apart, windows of different labels cannot meet
+        windows = windows + np.outer(labels, (4 * np.abs(windows).max(), 0, 0, 0))
+    order, kept = np.argsort(-scores, kind="stable"), []
+    while len(order):  # in blocks, so that memory does not grow with the square
+        block, order = order[:256], order[256:]
+        duplicates = are_duplicates(windows[block, None], windows[block])
+        free = np.ones(len(block), bool)
+        for index, row in enumerate(duplicates):
+            if free[index]:
+                kept.append(block[index])
+                free[index + 1 :] &= ~row[index + 1 :]
+        if len(order):
+            order = order[~are_duplicates(windows[order, None], windows[block[free]]).any(axis=1)]
+    return np.array(kept)

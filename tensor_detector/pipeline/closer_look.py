@@ -1,0 +1,41 @@
+"""One object's candidates in one frame, at every scale, for a process that has no detector."""
+
+from functools import cache
+
+import numpy as np
+
+from tensor_detector.boxes import Detection
+from tensor_detector.detection.ensemble import CollapsedEnsemble
+from tensor_detector.detection.inference.search import Search
+from tensor_detector.features.maps import Features
+from tensor_detector.features.registry import load_features
+from tensor_detector.pipeline.settings import NetworkSettings
+from tensor_detector.store import derived
+from tensor_detector.store.database import Store
+
+
+class CloserLook:
+    """Uses the features that the store was last taught with, and loads them when first asked."""
+
+    def __init__(self, store: Store, settings: NetworkSettings) -> None:
+        self._store, self._settings = store, settings
+        self._features = cache(self._load)
+
+    def candidates(self, image: np.ndarray, name: str, object_id: int) -> list[Detection]:
+        """None for an object that is known only from crops."""
+        with self._store.reading() as db:
+            kind = derived.latest_features(db)
+        features = self._features(kind)
+        reader = derived.ModelReader(
+            self._store, features.fingerprint, CollapsedEnsemble.from_arrays
+        )
+        with self._store.reading() as db:
+            ensemble = reader.read_one(db, object_id)
+        if ensemble is None:
+            return []
+        search = Search(features)
+        search.set_ensembles({name: ensemble})
+        return search.candidates(image)
+
+    def _load(self, kind: str) -> Features:
+        return load_features(kind, self._settings.threads, self._settings.weights_folder)

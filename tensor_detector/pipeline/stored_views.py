@@ -1,0 +1,93 @@
+"""A verifier, and a classifier of crops, that follow a store's samples.
+
+`prepare` does the slow part, and may run beside the frames. It returns the quick part, which must
+run between two frames. A network's results for a sample are made once, and kept in the store.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from tensor_detector.boxes import Sample
+from tensor_detector.pipeline.packing import training_sample, unpack
+from tensor_detector.pipeline.settings import RecogniserSettings
+from tensor_detector.recognition.appearance import sample_patches
+from tensor_detector.recognition.classifier import ViewClassifier
+from tensor_detector.recognition.crop_verification import CropVerifier
+from tensor_detector.recognition.learning import AppearanceFitter
+from tensor_detector.recognition.verification import Verifier
+from tensor_detector.recognition.views import negative_views, taught_views
+from tensor_detector.store import catalogue, derived
+from tensor_detector.store.catalogue import Entry
+from tensor_detector.store.database import Store
+
+
+class StoredVerifier:
+    def __init__(self, store: Store, settings: RecogniserSettings) -> None:
+        self.verifier = verifier = Verifier(settings.threads, settings.weights_folder)
+        self._entries: dict[tuple[str, str], Entry] = {}
+        compute = partial(sample_patches, tokeniser=verifier.tokeniser)
+        patches = partial(_stored, store, verifier.tokeniser.fingerprint, compute)
+        self._fitter = AppearanceFitter(
+            verifier, lambda sample: patches(self._entries[sample.name, sample.digest])
+        )
+
+    def prepare(self, entries: Sequence[Entry]) -> Callable[[], None]:
+        self._entries = {(entry.name, entry.sample.digest): entry for entry in entries}
+        appearances = self._fitter.update([training_sample(entry) for entry in entries])
+        return partial(self.verifier.set_objects, appearances)
+
+
+class StoredClassifier:
+    def __init__(self, store: Store, settings: RecogniserSettings) -> None:
+        self.classifier = ViewClassifier(
+            settings.view_features, settings.threads, settings.weights_folder
+        )
+        self.verifier = CropVerifier(self.classifier)
+        self._store = store
+        self._learnt: dict[str, list[int]] = {}  # the ids of each class's samples
+
+    def sync(self) -> None:
+        with self._store.reading() as db:
+            entries = catalogue.entries(self._store, db)
+        self.prepare(entries)()
+
+    def prepare(self, entries: Sequence[Entry]) -> Callable[[], None]:
+        by_name = defaultdict(list)
+        for entry in entries:
+            by_name[entry.name].append(entry)
+        ids = {name: [entry.id for entry in own] for name, own in by_name.items()}
+        fingerprint = self.classifier.embedder.fingerprint
+        changed = {
+            name: [_stored(self._store, fingerprint, self._embedded, entry) for entry in own]
+            for name, own in by_name.items()
+            if ids[name] != self._learnt.get(name)
+        }
+
+        def adopt() -> None:
+            for name in self._learnt.keys() - ids.keys():
+                self.classifier.forget(name)
+            for name, own in changed.items():
+                self.classifier.set_vectors(name, np.concatenate([x["views"] for x in own]))
+                self.classifier.set_negatives(name, np.concatenate([x["negatives"] for x in own]))
+            self._learnt = ids
+
+        return adopt
+
+    def _embedded(self, sample: Sample) -> derived.Arrays:
+        embed = self.classifier.embedder.embed
+        return {"views": embed(taught_views(sample)), "negatives": embed(negative_views(sample))}
+
+
+def _stored(
+    store: Store, fingerprint: str, compute: Callable[[Sample], derived.Arrays], entry: Entry
+) -> derived.Arrays:
+    with store.reading() as db:
+        arrays = derived.load_views(db, entry.id, fingerprint)
+    if arrays is None:
+        arrays = compute(unpack(entry.sample))
+        with store.writing() as db:
+            derived.save_views(db, entry.id, fingerprint, arrays)
+    return arrays

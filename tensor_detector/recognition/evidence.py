@@ -1,0 +1,105 @@
+"""What is known of one place in a video: where it is now, its views, and what they show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from tensor_detector.boxes import Box, Detection, Point
+from tensor_detector.tracking.templates import Template, sharpness
+
+# Correlations of a place's template with the frame: above the first there is no new view to be had,
+# below the second it needs a look, and below the third it shows something else.
+SAME_VIEW, CHANGED, GONE = 0.95, 0.8, 0.5
+_BLURRED = 0.6  # of the sharpness when last verified; turning a sharp object changes it less
+_GAP_FRAMES = 4
+_WHOLE = Box(0, 0, 1, 1)
+
+
+@dataclass(eq=False)
+class Evidence:
+    """Times are frame numbers."""
+
+    track: int
+    box: Box
+    seen: int  # when a candidate or the template last placed it
+    checked: int  # when it was last verified, or else first seen
+    source: int | None = None  # the id of the detection that it follows
+    frames: int = 0  # in which it was seen
+    candidates: list[Detection] = field(default_factory=list)  # each object's best, best first
+    on_it: Detection | None = None  # the best candidate of this frame
+    observations: list[Any] = field(default_factory=list)  # the verifier's, oldest first
+    verdict: Sequence[Detection] = ()  # best first
+    name: str | None = None
+    revision: int | None = None  # of the verifier, at the verdict; None if there is news since
+    disputed: bool = False  # the last view, on its own, is of another taught object
+    was_lost: bool = False  # since it was checked; it may have been found on something else
+    correlation: float = 1.0
+    sharp: int = 0  # when it was last not blurred
+    _template: Template | None = None
+    _sharpness: float = 0.0
+    _anchor: Box = _WHOLE  # its candidate's box, in units of its own
+
+    @property
+    def candidate_box(self) -> Box:
+        """Where the detector puts it, which may be on a part of it, or take in a neighbour."""
+        (x, y, width, height), box = self._anchor, self.box
+        return Box(
+            box.x + x * box.width, box.y + y * box.height, width * box.width, height * box.height
+        )
+
+    def shift(self, by: Point) -> None:
+        self.box = Box(self.box.x + by.x, self.box.y + by.y, self.box.width, self.box.height)
+
+    def support(self, candidate: Detection) -> None:
+        """A candidate of this frame lies on it. They come best first."""
+        self.on_it = self.on_it or candidate
+        before = next((each for each in self.candidates if each.name == candidate.name), None)
+        if before is None or candidate.score > 1.1 * before.score:
+            others = [each for each in self.candidates if each is not before]
+            self.candidates = sorted([*others, candidate], key=lambda each: -each.score)
+            self.revision = None
+
+    def follow(self, frame: np.ndarray, now: int, by_template: bool) -> None:
+        """Move the box by the template, or with the candidate where the template has lost it."""
+        if self._template and by_template:
+            box, self.correlation = self._template.match(frame, self.box)
+            if self.correlation < CHANGED and self.on_it:
+                there = self._template.match(frame, self._box_for(self.on_it.box))
+                box, self.correlation = max((box, self.correlation), there, key=lambda x: x[1])
+            if self.correlation >= GONE:
+                self.box = box
+            elif self.on_it:
+                self.box = self._box_for(self.on_it.box)
+        elif self.on_it:
+            self.box = self.on_it.box
+            self.correlation = self._template.match(frame, self.box)[1] if self._template else 1.0
+        else:
+            return
+        if (self.on_it or self.correlation >= GONE) and self.box.crop(frame).size:
+            self.was_lost |= now - self.seen > _GAP_FRAMES
+            self.seen, self.frames = now, self.frames + 1
+            is_same = self.correlation >= SAME_VIEW and not self.name
+            if is_same or sharpness(self.box.crop(frame)) >= _BLURRED * self._sharpness:
+                self.sharp = now
+
+    def settle(self, frame: np.ndarray, box: Box, candidate: Box) -> None:
+        """It was verified in this frame, at `box`, from the detector's box `candidate`."""
+        self.box, self.correlation, self.was_lost = box, 1.0, False
+        self._template, self._sharpness = Template(frame, box), sharpness(box.crop(frame))
+        self._anchor = Box(
+            (candidate.x - box.x) / box.width,
+            (candidate.y - box.y) / box.height,
+            candidate.width / box.width,
+            candidate.height / box.height,
+        )
+
+    def _box_for(self, candidate: Box) -> Box:
+        width, height = candidate.width / self._anchor.width, candidate.height / self._anchor.height
+        return Box(
+            candidate.x - self._anchor.x * width,
+            candidate.y - self._anchor.y * height,
+            width,
+            height,
+        )

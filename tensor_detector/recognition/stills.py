@@ -1,0 +1,81 @@
+"""Verification of one picture's candidates, all at once."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from tensor_detector.boxes import DEFAULT_THRESHOLD, Detection
+from tensor_detector.overlap import as_windows, ious, non_max_suppression
+from tensor_detector.scores import PLAUSIBLE, to_margin, to_scores
+
+SAME_PLACE_IOU = 0.5  # candidates that overlap so much share a crop, and objects compete for it
+_SUPPORT_IOU = 0.3  # a candidate this near to a place speaks for its object there
+_WEAK_CROPS = 32  # the most in a picture, besides one for each plausible candidate
+_COMPETITION = 1.0  # of the lead of a better object in the same place: a tie keeps both
+
+
+class AnyVerifier(Protocol):
+    """A `Verifier` or a `CropVerifier`."""
+
+    has_masks: bool  # without, it can neither mend a box nor be trusted with weak candidates
+
+    @property
+    def names(self) -> list[str]: ...
+
+    @property
+    def revision(self) -> int: ...
+
+    def observe(
+        self, frame: np.ndarray, candidates: Sequence[Detection], sure: Sequence[Detection]
+    ) -> Any: ...
+
+    def judge(
+        self, observations: Sequence[Any], proposals: Mapping[str, float] | None
+    ) -> list[Detection]: ...
+
+
+def verify_still(
+    verifier: AnyVerifier, frame: np.ndarray, candidates: Sequence[Detection]
+) -> list[Detection]:
+    """Our detector's candidates, best first, to verified ones of all scores, best first."""
+    candidates = [each for each in candidates if each.box.crop(frame).size]
+    sure = [each for each in candidates if each.score >= DEFAULT_THRESHOLD]
+    found = []
+    for place, proposals in places(candidates if verifier.has_masks else sure):
+        found += verifier.judge([verifier.observe(frame, place, sure)], proposals)
+    return competed(found)
+
+
+def places(candidates: Sequence[Detection]) -> Iterator[tuple[list[Detection], dict[str, float]]]:
+    """The candidates that share each crop, and by object the best margin near to them."""
+    windows = as_windows(each.box for each in candidates)
+    free, weak = np.ones(len(candidates), bool), 0
+    for index, best in enumerate(candidates):
+        if free[index]:
+            if (weak := weak + (best.score < PLAUSIBLE)) > _WEAK_CROPS:
+                return
+            overlaps = ious(windows[index, None], windows)[0]
+            members = (free & (overlaps > SAME_PLACE_IOU)).nonzero()[0]
+            free[members] = False
+            near = (candidates[i] for i in reversed((overlaps > _SUPPORT_IOU).nonzero()[0]))
+            yield [candidates[i] for i in members], {x.name: to_margin(x.score) for x in near}
+
+
+def competed(found: Sequence[Detection]) -> list[Detection]:
+    """Best first, after non-maximum suppression within each object and competition between them."""
+    if len(found) < 2:
+        return list(found)
+    windows = as_windows(each.box for each in found)
+    margins = np.clip([to_margin(each.score) for each in found], -9, 9)
+    labels = np.unique([each.name for each in found], return_inverse=True)[1]
+    kept = non_max_suppression(windows, margins, labels)
+    leads = np.maximum(margins[kept] - margins[kept, None], 0)
+    losses = (leads * (ious(windows[kept], windows[kept]) > SAME_PLACE_IOU)).max(axis=1)
+    scores = to_scores(margins[kept] - _COMPETITION * losses).tolist()
+    results = [
+        replace(found[index], score=score) if loss else found[index]
+        for index, score, loss in zip(kept, scores, losses, strict=True)
+    ]
+    return sorted(results, key=lambda each: -each.score)

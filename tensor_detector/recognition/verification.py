@@ -1,0 +1,232 @@
+"""Verifies candidates: one network pass on a crop gives every object's mask, box and view there."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from tensor_detector.boxes import Box, Detection
+from tensor_detector.features.clutter import clutter
+from tensor_detector.features.embedders import unit_length
+from tensor_detector.features.tokens import Patches, Tokeniser, coverage, region_around
+from tensor_detector.one_vs_rest import OneVsRest
+from tensor_detector.overlap import are_duplicates, as_windows
+from tensor_detector.recognition.appearance import Appearance, SamplePatches, masked_means
+from tensor_detector.scores import to_scores
+from tensor_detector.segmentation.masks import Mask, mask_at
+from tensor_detector.threads import limited_threads
+
+# The weights of a margin's terms, which docs/recognition.md explains.
+WEIGHTS = {
+    "subspaces": 0.2,
+    "precision": 0.3,
+    "recall": 0.5,
+    "classifier": 0.45,
+    "colour": 0.35,
+    "detector": 0.3,
+    "other object": -0.2,
+}
+# Everything finds a nearer match among more views, so the threshold rises with their log.
+_VIEW_COUNTS, _THRESHOLDS = np.log([5, 50]), (1.03, 1.2)
+LEAST_PROPOSAL = -0.8  # the detector's margin, for an object that it did not propose here
+_FOREIGN_PROPOSAL = 0.0  # another detector's score says nothing about our objects
+_DENIED = -0.2  # the greatest margin of what a correction has denied
+_SHORTLIST = 3  # objects that are tried on a crop besides those proposed, however many are known
+_SHORTLIST_VIEWS = 8
+_NEAREST_VIEWS = 6  # whose tokens are matched
+_PALETTE_SCALE = 0.7
+_AGREEING_IOU = 0.5
+_LIKELY = 0.4
+_CLUTTER_CROPS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Hypothesis:
+    """What a crop shows if it is of one object."""
+
+    box: Box
+    mask: Mask
+    view: np.ndarray
+    palette: np.ndarray
+    terms: Mapping[str, float]
+    is_denied: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """One crop round a candidate. Hypotheses are added as they are asked for."""
+
+    box: Box
+    region: Box
+    patches: Patches
+    view: np.ndarray  # the mean token of the box
+    proposed: Mapping[str, Box]  # each object's own candidate here
+    neighbours: Sequence[Box]
+    crops: int  # that it cost
+    hypotheses: dict[Appearance, Hypothesis] = field(default_factory=dict)
+
+
+class Verifier:
+    """Knows objects by their `Appearance`. `weights` names a folder of weights for offline use."""
+
+    has_masks = True
+
+    def __init__(self, threads: int = 1, weights: str | Path | None = None) -> None:
+        self.tokeniser = Tokeniser(threads, weights)
+        #: Rises with each change of the objects.
+        self.revision = 0
+        self._threads = threads
+        self._one_vs_rest = OneVsRest({})
+        self.set_objects({})
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._objects)
+
+    def fit(self, samples: Sequence[SamplePatches]) -> Appearance:
+        """Changes nothing here, so another thread may call it."""
+        with limited_threads(self._threads):
+            return Appearance.fit(samples, self._clutter)
+
+    def set_objects(self, objects: Mapping[str, Appearance]) -> None:
+        self._objects = dict(objects)
+        first = np.arange(_SHORTLIST_VIEWS)
+        self._views = np.array([x.views.take(first, axis=0, mode="wrap") for x in objects.values()])
+        described = {x: _described(x.views, x.palettes) for x in objects.values()}
+        self._one_vs_rest = OneVsRest(described, self._one_vs_rest)
+        self.revision += 1
+
+    def observe(
+        self, frame: np.ndarray, candidates: Sequence[Detection], sure: Sequence[Detection] = ()
+    ) -> Observation:
+        """The pass of the network, for `candidates` on one place, best first.
+
+        The masks keep off those of the frame's `sure` detections that are of other things. Where
+        a likely object runs out of the crop, a second crop round its mask replaces the first.
+        """
+        proposed: dict[str, Box] = {}
+        for each in candidates:
+            proposed.setdefault(each.name, each.box.inside(frame))
+        first = self._observe(frame, candidates[0].box.inside(frame), proposed, sure, crops=1)
+        for best in self.judge([first], None)[:1]:
+            mask = self.hypothesis(first, best.name).mask.box
+            if best.score > _LIKELY and _is_cut_off(mask, first.region, frame):
+                return self._observe(frame, mask, dict.fromkeys(proposed, mask), sure, crops=2)
+        return first
+
+    def _observe(
+        self,
+        frame: np.ndarray,
+        box: Box,
+        proposed: Mapping[str, Box],
+        sure: Sequence[Detection],
+        crops: int,
+    ) -> Observation:
+        region = region_around(box, frame)
+        with limited_threads(self._threads):
+            patches = self.tokeniser.patches(region.crop(frame))
+        near = [each.box for each in sure if each.box.intersection(region).area]
+        same = are_duplicates(as_windows(near), as_windows([box]))
+        return Observation(
+            box=box,
+            region=region,
+            patches=patches,
+            view=unit_length(coverage(box, region).ravel() @ patches.tokens),
+            proposed=proposed,
+            neighbours=[other for other, is_same in zip(near, same, strict=True) if not is_same],
+            crops=crops,
+        )
+
+    def judge(
+        self, observations: Sequence[Observation], proposals: Mapping[str, float] | None
+    ) -> list[Detection]:
+        """What some views of one thing may show, best first, with the boxes of the last view.
+
+        `proposals` are our detector's margins there, by object; None behind another detector.
+        """
+        found = []
+        with limited_threads(self._threads):
+            for name in self.shortlist(observations[-1]):
+                hypotheses = [self.hypothesis(each, name) for each in observations]
+                terms = self.terms(hypotheses, name, proposals)
+                margin = sum(WEIGHTS[term] * value for term, value in terms.items())
+                views = np.log(len(self._objects[name].views))
+                margin -= float(np.interp(views, _VIEW_COUNTS, _THRESHOLDS))
+                if 2 * sum(each.is_denied for each in hypotheses) >= len(hypotheses):
+                    margin = min(margin, 0) + _DENIED
+                found.append(
+                    Detection(name, hypotheses[-1].box, float(to_scores(np.array(margin))))
+                )
+        return sorted(found, key=lambda each: (-each.score, each.name))
+
+    def shortlist(self, observation: Observation) -> list[str]:
+        if not (names := self.names):
+            return []
+        nearest = np.argsort(-(self._views @ observation.view).max(axis=1), kind="stable")
+        proposed = [name for name in observation.proposed if name in self._objects]
+        return list(
+            dict.fromkeys([*proposed[:_SHORTLIST], *(names[i] for i in nearest[:_SHORTLIST])])
+        )
+
+    def terms(
+        self, hypotheses: Sequence[Hypothesis], name: str, proposals: Mapping[str, float] | None
+    ) -> dict[str, float]:
+        known, views = self._objects[name], np.stack([each.view for each in hypotheses])
+        described = _described(views, np.stack([each.palette for each in hypotheses]))
+        proposal = _FOREIGN_PROPOSAL if proposals is None else proposals.get(name, LEAST_PROPOSAL)
+        return {
+            "subspaces": float(known.subspaces.similarities(views)[0]) ** 0.5,
+            "other object": float(self._one_vs_rest.leads(known, described).mean()),
+            "detector": min(max(proposal, LEAST_PROPOSAL), 1),
+            **{
+                term: sum(each.terms[term] for each in hypotheses) / len(hypotheses)
+                for term in hypotheses[0].terms
+            },
+        }
+
+    def hypothesis(self, observation: Observation, name: str) -> Hypothesis:
+        known = self._objects[name]
+        if known not in observation.hypotheses:
+            box = observation.proposed.get(name, observation.box)
+            observation.hypotheses[known] = _hypothesis(observation, known, box)
+        return observation.hypotheses[known]
+
+    @cached_property
+    def _clutter(self) -> np.ndarray:
+        crops = (clutter(number)[:300, :300] for number in range(_CLUTTER_CROPS))
+        return np.concatenate([self.tokeniser.patches(crop).tokens for crop in crops])
+
+
+def _is_cut_off(mask: Box, region: Box, frame: np.ndarray) -> bool:
+    """Whether the mask reaches an edge of its crop beyond which the frame goes on."""
+    grown = Box.around(mask.centre, mask.width + 2, mask.height + 2).inside(frame)
+    return grown.intersection(region).area < grown.area * (1 - 1e-9)
+
+
+def _described(views: np.ndarray, palettes: np.ndarray) -> np.ndarray:
+    return np.hstack([views, _PALETTE_SCALE * palettes])
+
+
+def _hypothesis(observation: Observation, known: Appearance, box: Box) -> Hypothesis:
+    patches = observation.patches
+    answers = known.classifier(patches.tokens)
+    mask = mask_at(answers, observation.region, box, observation.neighbours)
+    view, palette = masked_means(patches, mask.shares)
+    nearest = np.argsort(-(known.views @ view), kind="stable")[:_NEAREST_VIEWS]
+    taught = np.concatenate([known.tokens[index] for index in nearest], dtype=np.float32)
+    masked = mask.shares > 0
+    cosines = patches.tokens[masked] @ taught.T
+    terms = {
+        "precision": mask.shares[masked] @ cosines.max(axis=1),
+        "recall": cosines[:, : len(known.tokens[nearest[0]])].max(axis=0).mean(),
+        "classifier": mask.shares @ answers,
+        "colour": (known.palettes @ palette).max(),
+    }
+    if mask.box.iou(box) > _AGREEING_IOU:
+        box = Box(*((ours + theirs) / 2 for ours, theirs in zip(mask.box, box, strict=True)))
+    else:
+        box = mask.box
+    floats = {term: float(value) for term, value in terms.items()}
+    return Hypothesis(box, mask, view, palette, floats, known.is_denied(view, palette))

@@ -1,0 +1,1 @@
+"""From a point or a rough box to a mask."""

@@ -1,0 +1,75 @@
+"""An object's mask in a crop, from a linear classifier of patch tokens and a rough box."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+
+from tensor_detector.boxes import Box
+from tensor_detector.features.tokens import GRID, coverage
+
+_RIDGE = 2e-3
+_FINE = 4 * GRID  # cells a side of the mask, between the patches
+_BOX_PRIOR = 0.15  # keeps the mask off like things nearby; twice as much follows bad boxes
+_BACKGROUND, _OBJECT = 0.3, 0.8  # the quantiles, of the crop and of the box, that stand for each
+_CUT = 0.68  # of the way between those; halfway makes boxes a quarter too large
+
+
+@dataclass(frozen=True, eq=False)
+class TokenClassifier:
+    """Answers about 1 for the object's tokens, and 0 for others."""
+
+    weights: np.ndarray
+    bias: float
+
+    @classmethod
+    def fit(cls, inside: np.ndarray, outside: np.ndarray) -> Self:
+        """Ridge regression on (N, channels) tokens, with both classes weighing the same."""
+        positive, negative = inside.mean(axis=0), outside.mean(axis=0)
+        middle = (positive + negative) / 2
+        moments = (inside.T @ inside / len(inside) + outside.T @ outside / len(outside)) / 2
+        covariance = moments - np.outer(middle, middle)
+        covariance.flat[:: len(middle) + 1] += _RIDGE
+        weights = np.linalg.solve(covariance, (positive - negative) / 4)
+        return cls(weights, float(0.5 - weights @ middle))
+
+    def __call__(self, tokens: np.ndarray) -> np.ndarray:
+        return tokens @ self.weights + self.bias
+
+
+@dataclass(frozen=True, eq=False)
+class Mask:
+    shares: np.ndarray  # (GRID²,) of each patch; they sum to 1
+    box: Box  # its extent, in the image's pixels
+
+
+def mask_at(answers: np.ndarray, region: Box, box: Box, neighbours: Sequence[Box] = ()) -> Mask:
+    """The connected part, of the patches with high `answers`, that has most of `box`.
+
+    `answers` are (GRID²,), over `region`. The mask keeps out of `neighbours`, which are boxes of
+    other things, except where they overlap `box`.
+    """
+    prior = cv2.GaussianBlur(coverage(box, region), (0, 0), 1)
+    coarse = answers.reshape(GRID, GRID) + _BOX_PRIOR * prior
+    fine, covered = cv2.resize(coarse, (_FINE, _FINE)), coverage(box, region, _FINE)
+    inside = covered >= covered.max() / 2
+    high = _quantile(fine[inside], _OBJECT)
+    above = fine >= high - (1 - _CUT) * max(high - _quantile(coarse.ravel(), _BACKGROUND), 0)
+    for neighbour in neighbours:
+        above &= inside | (coverage(neighbour, region, _FINE) == 0)
+    _, labels, statistics, _ = cv2.connectedComponentsWithStats(above.astype(np.uint8))
+    label = np.bincount(labels[inside & above]).argmax()
+    x, y, width, height, _ = statistics[label].tolist()
+    part = (labels == label).astype(np.float32)
+    shares = cv2.resize(part, (GRID, GRID), interpolation=cv2.INTER_AREA).ravel()
+    across, down = region.width / _FINE, region.height / _FINE
+    extent = Box(region.x + x * across, region.y + y * down, width * across, height * down)
+    return Mask(shares / shares.sum(), extent)
+
+
+def _quantile(values: np.ndarray, share: float) -> float:
+    """A tenth of the time of NumPy's, on so few values."""
+    index = int(share * len(values))
+    return float(np.partition(values, index)[index])
