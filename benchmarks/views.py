@@ -1,6 +1,6 @@
-"""Multi-view classification: the paper's tables, ETH-80, unknowns among real photos, and speed.
+"""Multi-view classification: the paper's tables, ETH-80, and speed.
 
-python -m benchmarks.views [paper] [eth80] [photos] [speed]
+python -m benchmarks.views [paper] [eth80] [speed]
 """
 
 import argparse
@@ -16,13 +16,11 @@ from skimage import data as photos
 
 from benchmarks import eth80
 from benchmarks import subspace_peers as peers
-from benchmarks.protocols import Protocols
 from benchmarks.tables import print_table
-from tensor_detector import Box, Detection, Detector, ViewClassifier
+from tensor_detector import Box, Detection
 from tensor_detector.features.dinov2_graph import Dinov2
 from tensor_detector.features.embedders import Dinov2Embedder, PixelEmbedder, square, unit_length
 from tensor_detector.recognition.ensemble import METHOD_I, METHOD_II, Method
-from tensor_detector.recognition.views import taught_views, view_of
 from tensor_detector.tracking.tracks import Tracker
 
 # Accuracy %, separability, EER % and seconds a query, from the paper's Tables 1 to 3.
@@ -50,7 +48,6 @@ ON_EMBEDDINGS = {
     "Method II": PAPER["Method II"][0],
 }
 IS_OWN = np.eye(eth80.CATEGORIES, dtype=bool)[:, None]
-PHOTOS_A_SET = 15
 
 
 def scored(score: peers.Scorer, queries: np.ndarray) -> np.ndarray:
@@ -159,43 +156,6 @@ def eth80_embeddings() -> None:
     )
 
 
-def real_photos() -> None:
-    """Each object alone in a classifier, asked about single true boxes of test photos."""
-    protocols, classifier = Protocols(Detector), ViewClassifier()
-    embed = classifier.embedder.embed
-    asked = [
-        (set_name, name, embed([view_of(image.load(), boxes[0])]))
-        for set_name in protocols.sets
-        for image in protocols.test_images(set_name, PHOTOS_A_SET)
-        for name, boxes in image.boxes.items()
-    ]
-    sets, names = (np.array([view[part] for view in asked]) for part in (0, 1))
-    rows = []
-    for shots in (1, 3, 10):
-        accepted = {}
-        for set_name in protocols.sets:
-            train = protocols.split(set_name, "train")
-            for name in train.names:
-                views = [
-                    view
-                    for _, sample in train.samples(name, shots)
-                    for view in taught_views(sample)
-                ]
-                classifier.set_vectors("it", embed(views))
-                says = np.array(
-                    [classifier.classify_vectors(view[2]).name == "it" for view in asked]
-                )
-                for column, group in (
-                    (set_name, names == name),
-                    ("Others of its set", (sets == set_name) & (names != name)),
-                    ("Other sets' objects", sets != set_name),
-                ):
-                    accepted.setdefault(column, []).extend(says[group])
-        columns = sorted(accepted, key=str.swapcase)
-        rows.append([shots, *(f"{100 * np.mean(accepted[column]):.0f}" for column in columns)])
-    print_table("One object taught, one view asked: % accepted", ["Boxes taught", *columns], rows)
-
-
 def milliseconds(call: Callable[..., object], *arguments: object, repeats: int = 15) -> float:
     times = []
     for _ in range(repeats):
@@ -288,7 +248,7 @@ def speed() -> None:
 
 
 def main() -> None:
-    parts = {"paper": paper, "eth80": eth80_embeddings, "photos": real_photos, "speed": speed}
+    parts = {"paper": paper, "eth80": eth80_embeddings, "speed": speed}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; default: all")
     chosen = parser.parse_args().parts or parts

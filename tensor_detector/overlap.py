@@ -6,7 +6,7 @@ import numpy as np
 
 from tensor_detector.boxes import Box, Point
 
-_SAME_OBJECT_IOU = 0.3
+SAME_OBJECT_IOU = 0.3
 _NESTED_IOS = 0.7
 
 
@@ -51,7 +51,7 @@ def best_iou(windows: np.ndarray, others: np.ndarray) -> np.ndarray:
 def are_duplicates(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Whether pairs of windows would show one object: by IoU, or by intersection over smaller."""
     shared, a, b = intersections(first, second), areas(first), areas(second)
-    return shared > np.minimum(_NESTED_IOS * np.minimum(a, b), _SAME_OBJECT_IOU * (a + b - shared))
+    return shared > np.minimum(_NESTED_IOS * np.minimum(a, b), SAME_OBJECT_IOU * (a + b - shared))
 
 
 def non_max_suppression(

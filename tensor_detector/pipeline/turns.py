@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from tensor_detector.boxes import Box, Detection
 
-_WEAK_OBJECTS = 5  # a frame, as long as that brings each round within `_LONGEST_ROUND`
+_WEAK_OBJECTS = 3  # a frame, as long as that brings each round within `_LONGEST_ROUND`
 _LONGEST_ROUND = 8  # frames
 _WEAK_A_TURN = 2  # candidates of each object
 _SMALL = 50  # working pixels: what is smaller was found thanks to a tile

@@ -20,25 +20,23 @@ from tensor_detector.threads import limited_threads
 
 # The weights of a margin's terms, which docs/recognition.md explains.
 WEIGHTS = {
-    "subspaces": 0.2,
-    "precision": 0.3,
-    "recall": 0.5,
-    "classifier": 0.45,
-    "colour": 0.35,
-    "detector": 0.3,
-    "other object": -0.2,
+    "subspaces": 0.3,
+    "tokens": 0.6,
+    "mask": 0.6,
+    "colour": 0.3,
+    "detector": 0.27,
+    "other object": -0.3,
 }
 # Everything finds a nearer match among more views, so the threshold rises with their log.
-_VIEW_COUNTS, _THRESHOLDS = np.log([5, 50]), (1.03, 1.2)
+_VIEW_COUNTS, _THRESHOLDS = np.log([5, 50]), (1.07, 1.29)
 LEAST_PROPOSAL = -0.8  # the detector's margin, for an object that it did not propose here
-_FOREIGN_PROPOSAL = 0.0  # another detector's score says nothing about our objects
+_FOREIGN_PROPOSAL = -0.15  # for another detector's box: about ours on an object in a new room
 _DENIED = -0.2  # the greatest margin of what a correction has denied
 _SHORTLIST = 3  # objects that are tried on a crop besides those proposed, however many are known
 _SHORTLIST_VIEWS = 8
-_NEAREST_VIEWS = 6  # whose tokens are matched
 _PALETTE_SCALE = 0.7
 _AGREEING_IOU = 0.5
-_LIKELY = 0.4
+_LIKELY = 0.35  # the score from which a mask that is cut off is worth a second crop
 _CLUTTER_CROPS = 4
 
 
@@ -214,14 +212,10 @@ def _hypothesis(observation: Observation, known: Appearance, box: Box) -> Hypoth
     answers = known.classifier(patches.tokens)
     mask = mask_at(answers, observation.region, box, observation.neighbours)
     view, palette = masked_means(patches, mask.shares)
-    nearest = np.argsort(-(known.views @ view), kind="stable")[:_NEAREST_VIEWS]
-    taught = np.concatenate([known.tokens[index] for index in nearest], dtype=np.float32)
-    masked = mask.shares > 0
-    cosines = patches.tokens[masked] @ taught.T
+    taught = known.tokens[int((known.views @ view).argmax())].astype(np.float32)
     terms = {
-        "precision": mask.shares[masked] @ cosines.max(axis=1),
-        "recall": cosines[:, : len(known.tokens[nearest[0]])].max(axis=0).mean(),
-        "classifier": mask.shares @ answers,
+        "tokens": (patches.tokens[mask.shares > 0] @ taught.T).max(axis=0).mean(),
+        "mask": mask.shares @ answers,
         "colour": (known.palettes @ palette).max(),
     }
     if mask.box.iou(box) > _AGREEING_IOU:

@@ -14,7 +14,7 @@ _RIDGE = 2e-3
 _FINE = 4 * GRID  # cells a side of the mask, between the patches
 _BOX_PRIOR = 0.15  # keeps the mask off like things nearby; twice as much follows bad boxes
 _BACKGROUND, _OBJECT = 0.3, 0.8  # the quantiles, of the crop and of the box, that stand for each
-_CUT = 0.68  # of the way between those; halfway makes boxes a quarter too large
+_CUT = 0.72  # of the way between those; halfway makes boxes a quarter too large
 
 
 @dataclass(frozen=True, eq=False)

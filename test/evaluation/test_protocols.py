@@ -21,7 +21,11 @@ SPLITS = {
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     """Each image carries its number, counted over all splits, in its first pixel."""
-    folder, number = tmp_path_factory.mktemp("sets"), 0
+    folder, number = tmp_path_factory.mktemp("data") / "detect", 0
+    for grey in range(170, 249):
+        write_image(
+            folder.parent / "negatives" / f"{grey}.jpg", np.full((32, 32, 3), grey, np.uint8)
+        )
     for (name, split), contexts in SPLITS.items():
         images, labels = [], []
         for context in contexts:
@@ -73,7 +77,7 @@ def test_ten_shots_and_default_threshold_share_their_work(protocols, made):
     assert video.seen == list(range(47, 146, 2))
     result = protocols.default_threshold(min_score=0.5)
     assert (result.mean_recall, result.mean_false_alarms) == (0.5, 0.5)
-    assert video.seen[50:] == list(range(19, 44, 2))
+    assert video.seen[50:] == list(range(170, 249, 2))
     assert protocols.default_threshold() == result
     assert len(made) == 2
 

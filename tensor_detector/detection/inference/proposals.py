@@ -16,11 +16,10 @@ from tensor_detector.detection.windows import filter_bank, highest, window_shape
 from tensor_detector.features.maps import FeatureMap, Features
 from tensor_detector.overlap import sizes
 
-# Peaks are sought among a level's highest windows, and the best few are proposed. A strong
-# response counts beyond both numbers, so that a full shelf gives all its instances.
-_STRONG = -0.25
-_WINDOWS, _MAX_WINDOWS = 150, 5000
-_PEAKS = 12
+# Peaks are sought among a level's highest windows, and the best few are proposed.
+_WINDOWS, _PEAKS = 100, 10
+# Where even those are all positive the frame is full of instances, and all above this count.
+_CROWDED_FLOOR, _MAX_WINDOWS = -0.25, 5000
 _SAME_PEAK = 0.45  # IoU; loose, so that rescoring can choose between a part and the whole
 
 
@@ -67,20 +66,22 @@ class Proposer:
         features = self.features
         floor = least + (features.least_response if features.pretrained else features.threshold)
         found, values = [np.empty((0, 4))], [np.empty(0)]
+        is_crowded = False
         for level in sorted(self.shapes.keys() & pyramid.maps.keys()):
             cells = pyramid.maps[level]
             own = planes[level] if planes else cells.project(self.ensemble.directions)
             responses, mean = self._correlate(level, own).ravel(), self._mean_response(cells)
-            high = (responses > (-np.inf if weak else floor - mean)).nonzero()[0]
-            if len(high) > _WINDOWS:
-                count = min(max(int((responses > _STRONG - mean).sum()), _WINDOWS), _MAX_WINDOWS)
-                high = high[highest(responses[high], -np.inf, count)]
+            high = highest(responses, -np.inf if weak else floor - mean, _WINDOWS)
+            if len(high) == _WINDOWS and responses[high].min() > -mean:
+                high = highest(responses, _CROWDED_FLOOR - mean, _MAX_WINDOWS)
+                is_crowded = True
             if len(high):
                 found.append(cells.to_pixels(windows_at(high, self.shapes[level], cells.shape)))
                 values.append(responses[high] + mean)
         windows, responses = np.concatenate(found), np.concatenate(values)
         peaks = _peaks(windows, responses)
-        peaks = peaks[: max(np.count_nonzero(responses[peaks] > _STRONG), _PEAKS)]
+        strong = np.count_nonzero(responses[peaks] > (_CROWDED_FLOOR if is_crowded else 0))
+        peaks = peaks[: max(strong, _PEAKS)]
         return Proposals(self, windows[peaks], responses[peaks], least, weak)
 
     def _mean_response(self, cells: FeatureMap) -> float:
@@ -98,8 +99,10 @@ class Proposer:
 def _peaks(windows: np.ndarray, responses: np.ndarray) -> np.ndarray:
     """The indices of the windows that nearly coincide with no better one, best first."""
     order = (-responses).argsort(kind="stable")
+    if len(order) < 2:
+        return order
     boxes = windows[order]
     boxes[:, :2] -= boxes[:, 2:] / 2
     ranks = np.arange(len(order), 0, -1, dtype=np.float32)  # OpenCV takes no negative scores
-    kept = cv2.dnn.NMSBoxes(boxes.tolist(), ranks.tolist(), 0, _SAME_PEAK)
+    kept = cv2.dnn.NMSBoxes(boxes, ranks, 0, _SAME_PEAK)
     return order[np.array(kept, int).ravel()]

@@ -17,7 +17,7 @@ from tensor_detector.detection.inference.tiles import are_whole, finer_tiles
 from tensor_detector.detection.pyramid import Pyramid
 from tensor_detector.features.maps import Features
 from tensor_detector.one_vs_rest import OneVsRest
-from tensor_detector.overlap import as_boxes, non_max_suppression
+from tensor_detector.overlap import SAME_OBJECT_IOU, as_boxes, ious, non_max_suppression
 from tensor_detector.scores import PLAUSIBLE, to_margin, to_scores
 from tensor_detector.threads import limited_threads
 
@@ -83,7 +83,7 @@ class Search:
             return []
         owners = np.concatenate([np.full(len(margins), number) for number, _, margins in found])
         windows, margins = (np.concatenate([each[part] for each in found]) for part in (1, 2))
-        kept = non_max_suppression(windows, margins, owners)
+        kept = _suppressed_across_scales(windows, margins, owners, in_frame)
         # The tiles have a share of their own, or their many candidates would crowd out the frame's.
         room = dict(weak), dict(weak)
         detections = []
@@ -142,3 +142,23 @@ class Search:
                         leads = self._one_vs_rest.leads(rescorer.prototypes, scored.refined)
                         margins = margins + _OTHER_OBJECT * leads
                     yield number * _BATCH + index, scored.windows, margins
+
+
+def _suppressed_across_scales(
+    windows: np.ndarray, margins: np.ndarray, owners: np.ndarray, in_frame: int
+) -> np.ndarray:
+    """The indices that stay, best first. The first `in_frame` windows are the whole frame's.
+
+    A tile sees only a part of a large object, and that part must not suppress the whole.
+    """
+    kept = non_max_suppression(windows, margins, owners)
+    if in_frame < len(windows):
+        wholes = non_max_suppression(windows[:in_frame], margins[:in_frame], owners[:in_frame])
+        wholes = np.setdiff1d(wholes, kept)
+        same = (ious(windows[wholes], windows[kept]) > SAME_OBJECT_IOU) & (
+            owners[wholes, None] == owners[kept]
+        )
+        kept = np.append(
+            kept, wholes[~(same & (margins[kept] > margins[wholes, None])).any(axis=1)]
+        )
+    return kept[np.argsort(-margins[kept], kind="stable")]
