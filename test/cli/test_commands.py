@@ -1,6 +1,8 @@
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import cv2
@@ -162,3 +164,22 @@ def test_list_loads_no_vision_library_and_makes_no_store(tmp_path):
     assert result.stdout == "I know no objects yet.\n"
     assert " numpy" not in result.stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_stills_are_verified_by_detect_and_evaluate(run, coco):
+    run("teach", coco([("kitchen", 0)]))
+    annotations, view = coco([("garden", 0), ("garden", 60), ("garden", 120)]), shot(60, "garden")
+    (cup,) = json.loads(run("detect", "1.png", "--confirm").out)["objects"]
+    assert (cup["name"], cup["track"]) == ("cup", None)
+    assert view.box.iou(Box(*cup["box"])) > 0.5
+    plain, verified = (
+        json.loads(run("evaluate", annotations, "--json", *option).out)["mean"]
+        for option in ([], ["--confirm"])
+    )
+    assert plain["recall"] < verified["recall"] == 1
+
+
+def test_a_store_last_taught_with_features_that_are_gone_can_still_forget(run, taught):
+    with closing(sqlite3.connect(taught)) as db, db:
+        db.execute("UPDATE learnt SET name = 'dinov2'")
+    assert run("forget", "cup").out == "I have forgotten cup.\n"

@@ -3,13 +3,16 @@
 import math
 
 from geometry_msgs.msg import PointStamped
-from scenery import shot
+from scenery import hits, shot
+from sensor_msgs.msg import Image
 from std_msgs.msg import String
 from vision_msgs.msg import Detection2DArray
 
 from demo.rig import wait_for
 from tensor_detector import Box, ErrorCode
+from tensor_detector.formats.encodings import decode_raw
 from tensor_detector.ros import messages
+from tensor_detector.ros.client import Shot
 
 
 def test_it_confirms_a_foreign_detectors_boxes_and_classifies_crops(taught_rig):
@@ -68,3 +71,39 @@ def test_the_example_nodes_turn_words_into_calls(rig):
     assert "blue cup" in hear(("I see", "I last saw"))
     speech.publish(String(data="forget that"))
     assert hear("I have forgotten") == "I have forgotten blue cup."
+
+
+def test_weak_candidates_reach_the_classifier_and_its_answer_is_what_is_shown(taught_rig):
+    rig, view = taught_rig, shot(60, "garden")
+    rig.start("detector", min_score=0.99), rig.start("classifier")
+    feed, client = rig.feed(), rig.client()
+    candidates = rig.collect(Detection2DArray, "detections/candidates")
+    drawn = rig.collect(Image, "debug_image", 1)
+    (cup,) = wait_for(lambda: feed.found(view.image, feed.objects))
+    assert hits([cup], view.box)
+    assert feed.found(view.image) == []
+    assert hits(messages.from_detections(wait_for(lambda: candidates)[-1]), view.box)
+    wait_for(
+        lambda: feed.show(view.image) and drawn and (decode_raw(drawn[-1]) != view.image).any()
+    )
+
+    # The id of an object that the fast stage never reported serves for "that is not it".
+    assert client.correct("", "", Shot(), track=str(cup.track)).ok
+    wait_for(lambda: not feed.found(view.image, feed.objects))
+
+
+def test_where_is_looks_closer_at_what_no_detector_has_proposed(taught_rig):
+    rig, view = taught_rig, shot(60, "garden")
+    rig.start("classifier")
+    feed, client = rig.feed(), rig.client()
+    publisher = rig.node.create_publisher(Detection2DArray, "detections", 10)
+
+    def ask(image):
+        publisher.publish(Detection2DArray(header=messages.to_header(feed.send(image), "camera")))
+        answer = feed.objects.message(feed.stamp, 2)
+        return answer and not answer.detections and client.where_is("cup")
+
+    assert wait_for(lambda: ask(shot(0, "hall").image)).code == ErrorCode.NOT_SEEN
+    reply = wait_for(lambda: ask(view.image))
+    assert reply.in_view
+    assert reply.sighting.box.iou(view.box) > 0.5

@@ -1,7 +1,10 @@
 """Real videos, through the running node."""
 
 from dataclasses import replace
+from statistics import fmean
 
+from benchmarks.one_glance import through_nodes
+from benchmarks.protocols import Protocols
 from tensor_detector.evaluation.report import evaluate
 from tensor_detector.formats.annotations import evenly_spaced, read_annotations
 from tensor_detector.ros.client import Shot
@@ -35,3 +38,11 @@ def test_objects_taught_through_the_service_are_found_also_after_a_restart(rig, 
     assert detector.stop() == 0
     rig.start("detector", min_score=0.0)
     assert precisions() == before
+
+
+def test_one_picture_an_object_is_enough_in_other_rooms(rig, data):
+    rig.start("detector"), rig.start("classifier")
+    protocols = Protocols(None, folder=data / "detect")
+    for tally in through_nodes(rig.feed(), rig.client(), protocols, "mug_rooms", photos=6):
+        assert fmean(tally.found) >= 0.6
+        assert sum(tally.alarms) <= 1

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tensor_detector import Box, ErrorCode, UserError
+from tensor_detector.formats.frames import Frame
 from tensor_detector.pipeline.offline import Pipeline
 from tensor_detector.pipeline.packing import unpack
 from tensor_detector.pipeline.settings import PipelineSettings
@@ -98,3 +99,13 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
         best = Pipeline(store, PipelineSettings()).finder.detect(samples[0].image)[0]
         assert best.name == "Tasse é"
         assert best.box.iou(samples[0].boxes[0]) > 0.5
+
+
+def test_a_store_of_format_1_is_verified_without_being_taught_again(tmp_path):
+    with Store(shutil.copy(RELEASED / "format_1.sqlite", tmp_path)) as store:
+        with store.reading() as db:
+            sample = unpack(catalogue.entries(store, db)[0].sample)
+        pipeline = Pipeline(store, PipelineSettings(), confirm=True)
+        best = pipeline.still(Frame(sample.image, 0)).objects[0]
+    assert best.name == "Tasse é"
+    assert best.box.iou(sample.boxes[0]) > 0.5

@@ -104,5 +104,5 @@ def _peaks(windows: np.ndarray, responses: np.ndarray) -> np.ndarray:
     boxes = windows[order]
     boxes[:, :2] -= boxes[:, 2:] / 2
     ranks = np.arange(len(order), 0, -1, dtype=np.float32)  # OpenCV takes no negative scores
-    kept = cv2.dnn.NMSBoxes(boxes, ranks, 0, _SAME_PEAK)
+    kept = cv2.dnn.NMSBoxes(boxes, ranks, 0, _SAME_PEAK)  # type: ignore[arg-type]
     return order[np.array(kept, int).ravel()]
