@@ -15,10 +15,11 @@ from benchmarks import splices
 from benchmarks.protocols import SHOTS, Protocols
 from benchmarks.splices import KINDS, VIDEOS, Shot
 from benchmarks.tables import print_table
-from tensor_detector import Box, Detection, Detector, ViewClassifier
+from tensor_detector import Box, Detection, Detector
 from tensor_detector.evaluation.metrics import match
+from tensor_detector.recognition.appearance import sample_patches
 from tensor_detector.recognition.confirmation import Confirmer
-from tensor_detector.recognition.views import taught_views
+from tensor_detector.recognition.verification import Verifier
 from tensor_detector.tracking.tracks import MAX_MISSED_FRAMES, Tracker
 
 EAGER_SCORE = 0.3  # a detector that misses less, and leaves more to the classifier
@@ -81,31 +82,32 @@ class Run:
     confirmer_seconds: list[float] = field(default_factory=list)
 
 
-def follow(frames: Iterable[tuple[Shot, Sequence[Detection]]], classifier: ViewClassifier) -> Run:
+def follow(frames: Iterable[tuple[Shot, Sequence[Detection]]], classifier: Verifier) -> Run:
     run, hits = Run(), Counter()
     tracker, baseline, confirmer = Tracker(), OverlapTracker(), Confirmer(classifier)
     for shot, found in frames:
         start = time.perf_counter()
         tracked = tracker.step(shot.image, found)
         between = time.perf_counter()
-        confirmed = confirmer.step(shot.image, tracked)
+        confirmed = confirmer.step(shot.image, tracked, weak=[])
         run.confirmer_seconds.append(time.perf_counter() - between)
         run.tracker_seconds.append(between - start)
         hits.update(detection.track for detection in tracked)
         lasting = [detection for detection in tracked if hits[detection.track] >= MIN_HITS]
-        objects = [Detection(one.name, one.box, one.score, one.track) for one in confirmed]
+        objects = [one.detection for one in confirmed]
         for stage, reported in zip(STAGES, (tracked, lasting, objects), strict=True):
             run.stages[stage].add(shot, reported)
         run.by_overlap.add(shot, baseline.step(shot.image, found))
     return run
 
 
-def taught_classifier(protocols: Protocols, video: str) -> ViewClassifier:
+def taught_classifier(protocols: Protocols, video: str) -> Verifier:
     """It knows the video's one object, from the detector's ten samples."""
-    classifier, train = ViewClassifier(), protocols.split(video, "train")
-    for _, sample in train.samples(train.names[0], SHOTS):
-        classifier.add_views(train.names[0], taught_views(sample))
-    return classifier
+    verifier, train = Verifier(), protocols.split(video, "train")
+    samples = train.samples(train.names[0], SHOTS)
+    patches = [sample_patches(sample, verifier.tokeniser) for _, sample in samples]
+    verifier.set_objects({train.names[0]: verifier.fit(patches)})
+    return verifier
 
 
 def run_all(protocols: Protocols) -> dict[str, list[Run]]:

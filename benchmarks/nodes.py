@@ -86,6 +86,28 @@ def with_the_classifier(store: Path) -> list[tuple[str, str]]:
         ]
 
 
+def classifier_load(store: Path) -> list[tuple[str, str]]:
+    """A head that glances about, so that there is always something new to look at."""
+    images = [view.image for view in HeadCamera().shots(240)]
+    with Live(store, "detector", "classifier") as live:
+        settled(live)
+        live.feed.show(images[0], live.feed.objects)
+        processes = [psutil.Process(node.process.pid) for node in live.nodes]
+        with live.rolling(images):
+            time.sleep(3)
+            for process in processes:
+                process.cpu_percent()
+            before = len(live.sent), live.feed.detections.count, live.feed.objects.count
+            time.sleep(20)
+            loads = ", ".join(f"{process.cpu_percent():.0f}%" for process in processes)
+            sent = len(live.sent) - before[0]
+            answers = live.feed.detections.count - before[1], live.feed.objects.count - before[2]
+    return [
+        ("Share of a core, 20 objects: detector, classifier", loads),
+        ("Frames processed then", ", ".join(f"{count / sent:.0%}" for count in answers)),
+    ]
+
+
 def start(store: Path) -> list[tuple[str, str]]:
     """With the camera already rolling."""
     times = []
@@ -180,7 +202,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         latency_by_size({count: store_of(count, folder) for count in OBJECTS})
-        parts = (with_the_classifier, 1), (start, 20), (footprint, 20), (teaching, 1), (requests, 1)
+        parts = [(with_the_classifier, 1), (classifier_load, 20), (start, 20), (footprint, 20)]
+        parts += [(teaching, 1), (requests, 1)]
         rows = [row for part, count in parts for row in part(store_of(count, folder))]
         print_table("Nodes, 640×480 at 30 Hz", ["", "Measured"], rows)
 

@@ -62,7 +62,7 @@ def generate_launch_description():
         [
             *(argument(topic, topic, description) for topic, description in TOPICS.items()),
             argument("namespace", "", "Of the nodes and their topics."),
-            argument("classifier", "true", "Confirm names over several views."),
+            argument("classifier", "true", "Verify the candidates, and publish `objects`."),
             argument("viewer", "false", "Serve the teaching page."),
             argument("params_file", CONFIG, "The nodes' parameters."),
             *(argument(name, "", "Overrides the parameter of this name.") for name in PARAMETERS),

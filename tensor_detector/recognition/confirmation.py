@@ -14,24 +14,19 @@ from tensor_detector.boxes import Box, Detection, Point
 from tensor_detector.checks import check_image
 from tensor_detector.errors import ErrorCode, UserError
 from tensor_detector.overlap import are_duplicates, as_windows, ious
+from tensor_detector.recognition.budget import CropBudget
 from tensor_detector.recognition.classifier import ViewClassifier
 from tensor_detector.recognition.crop_verification import CropVerifier
-from tensor_detector.recognition.evidence import CHANGED, GONE, SAME_VIEW, Evidence
+from tensor_detector.recognition.evidence import GONE, Evidence
 from tensor_detector.recognition.stills import SAME_PLACE_IOU, AnyVerifier, competed
 from tensor_detector.scores import to_margin
 from tensor_detector.tracking.motion import motion_spectrum, picture_shift
 from tensor_detector.tracking.tracks import MAX_MISSED_FRAMES
 
 _OWN_TRACKS = 10**9  # ids from here on are for tracks that came with none
-_SAVED_FRAMES = 40  # unspent budget is kept this long, for a turn to a shelf full of objects
-_RESERVE = 0.5  # of the saved budget, which the weakest candidates must leave to better ones
-_WEAKEST = -0.7  # the margin of a candidate below which it is not worth a crop
 _WAITING_FRAMES = 8  # how long a candidate that is not proposed again waits for its crop
-_BLUR_FRAMES = 6  # how long a blurred track is left to become sharp again
-_OVERDUE = 4  # times `recheck_frames`, after which even an unchanged object is looked at
+_PART_IOU = 0.2  # a weak candidate in a named box, and this large, is a part of that object
 _KEEPS_NAME = 0.8  # of `min_score`: a name outlasts weak views
-# Two views that get different names are of different things if their cosine is below this.
-_OTHER_THING = 0.55
 
 
 @dataclass(frozen=True)
@@ -87,7 +82,11 @@ class Confirmer:
         self._places: list[Evidence] = []
         self._spectrum: np.ndarray | None = None
         self._now = 0
-        self._credit = math.inf
+        self._budget = CropBudget(
+            most_a_frame=self._settings.crops_a_frame,
+            mean_a_frame=self._settings.mean_crops_a_frame,
+            recheck_frames=self._settings.recheck_frames,
+        )
 
     def step(
         self,
@@ -115,7 +114,8 @@ class Confirmer:
         for place in self._places:
             if place.on_it or place.name:
                 place.follow(frame, self._now, by_template=self._verifier.has_masks)
-        for place in self._chosen(frame, is_ours):
+        in_frame = [place for place in self._places if place.box.crop(frame).size]
+        for place in self._budget.choose(in_frame, self._now, is_ours):
             self._verify(place, frame, sure if is_ours else [], is_ours)
         seen = [place for place in self._places if place.seen == self._now and place.observations]
         for place in seen:
@@ -155,15 +155,14 @@ class Confirmer:
             if candidate.track is not None:
                 own = np.array([place.source == candidate.track for place in self._places], bool)
                 if self._verifier.has_masks:  # an id that has left a thing which is still there
-                    own &= (overlaps > 0) | np.array(
-                        [x.correlation < GONE for x in self._places], bool
-                    )
+                    gone = np.array([place.correlation < GONE for place in self._places], bool)
+                    own &= (overlaps > 0) | gone
                 near = own if own.any() else near
             if near.any():
                 place = self._places[np.argmax(near * (1 + overlaps + named))]
             elif (
                 number >= len(sure)
-                and (named & are_duplicates(window, boxes) & (overlaps > 0.2)).any()
+                and (named & are_duplicates(window, boxes) & (overlaps > _PART_IOU)).any()
             ):
                 continue
             else:
@@ -177,91 +176,26 @@ class Confirmer:
                 place.source = candidate.track
             place.support(candidate)
 
-    def _chosen(self, frame: np.ndarray, is_ours: bool) -> list[Evidence]:
-        """The places that get this frame's crops."""
-        settings = self._settings
-        most = max(_SAVED_FRAMES * settings.mean_crops_a_frame, 1)
-        self._credit = min(self._credit + settings.mean_crops_a_frame, most)
-        wanted = [(self._worth(place, is_ours), place) for place in self._places]
-        chosen: list[Evidence] = []
-        for worth, place in sorted(wanted, key=lambda pair: -pair[0]):
-            reserve = _RESERVE * most * max(worth / _WEAKEST, 0)
-            if worth < _WEAKEST or self._credit < 1 + reserve:
-                break
-            if len(chosen) < settings.crops_a_frame and place.box.crop(frame).size:
-                chosen.append(place)
-                self._credit -= 1
-        return chosen
-
-    def _worth(self, place: Evidence, is_ours: bool) -> float:
-        """What a crop would tell, on the scale of a new candidate's margin."""
-        waited = (self._now - place.checked) / self._settings.recheck_frames
-        candidate = place.on_it if place.observations else place.candidates[0]
-        margin = min(to_margin(candidate.score), 0.3) if is_ours and candidate else 0.0
-        if not place.observations:
-            return margin
-        if place.seen < self._now or 0 < self._now - place.sharp <= _BLUR_FRAMES:
-            return -math.inf
-        if place.correlation < GONE:
-            return max(margin, 0) + 0.1 if place.name else margin
-        if not place.name:  # rejected: never again while it stays the same
-            is_near_miss = place.verdict and place.verdict[0].score > self._settings.min_score / 2
-            is_new = place.correlation < (SAME_VIEW if is_near_miss and waited >= 0.3 else CHANGED)
-            return margin - 0.15 if is_new else -math.inf
-        # Waiting adds worth, so that a stream of new candidates cannot starve the objects.
-        if place.was_lost and place.correlation < SAME_VIEW:
-            return 0.0
-        if place.correlation < CHANGED:
-            return 0.4 * waited - 0.3
-        patience = 1 if place.correlation < SAME_VIEW or place.disputed else _OVERDUE
-        return 0.2 * (waited - patience) - 0.1 if waited >= patience else -math.inf
-
     def _verify(
         self, place: Evidence, frame: np.ndarray, sure: Sequence[Detection], is_ours: bool
     ) -> None:
-        if place.correlation < GONE and place.on_it:  # what was proposed there before is void
+        box = place.box
+        if place.on_it and place.correlation < GONE:  # what was proposed there before is void
             place.candidates, box = [place.on_it], place.on_it.box
-        else:
-            box = place.on_it.box if place.on_it and not place.name else place.box
-        if not box.crop(frame).size:
-            return
-        candidates = [replace(each, box=box) for each in place.candidates]
-        new = self._verifier.observe(frame, candidates, sure)
-        self._credit -= new.crops - 1
-        views, held = place.observations, place.name
-        if views:
-            alone = self._name(self._verifier.judge([new], _proposals(place, is_ours)), held)
-            if alone != held or not held:
-                # It may have slid onto something else, which the old views must not vouch for.
-                is_gone = place.correlation < GONE
-                views = [x for x in views if not is_gone and x.view @ new.view >= _OTHER_THING]
-            place.disputed = bool(alone and held and alone != held)
-            if place.disputed:  # A look-alike that lies still adds no views to outvote them.
-                views = views[1:]
-            if place.correlation >= SAME_VIEW:
-                views = views[:-1]
-        if not views:
-            place.name, place.frames = (
-                None,
-                min(place.frames, 1) if place.observations else place.frames,
-            )
-        place.observations, place.checked = [*views, new][-self._settings.window :], self._now
-        place.seen = place.sharp = self._now
+        elif place.on_it and not place.name:
+            box = place.on_it.box
+        new = self._verifier.observe(frame, [replace(x, box=box) for x in place.candidates], sure)
+        self._budget.spend(new.crops)
+        alone = self._name(self._verifier.judge([new], _proposals(place, is_ours)), place.name)
+        place.add_view(new, alone, self._settings.window, self._now)
         self._judge(place, is_ours)
-        settled = place.verdict[0].box if place.name else box
-        place.settle(
-            frame,
-            settled if settled.crop(frame).size else box,
-            place.on_it.box if place.on_it else box,
-        )
+        is_mended = place.name and place.verdict[0].box.crop(frame).size
+        place.settle(frame, place.verdict[0].box if is_mended else box)
 
     def _judge(self, place: Evidence, is_ours: bool) -> None:
         verdict = self._verifier.judge(place.observations, _proposals(place, is_ours))
-        place.verdict, place.revision = (
-            verdict[: self._settings.hypotheses],
-            self._verifier.revision,
-        )
-        place.name = self._name(verdict, place.name)
+        place.verdict = verdict[: self._settings.hypotheses]
+        place.name, place.revision = self._name(verdict, place.name), self._verifier.revision
 
     def _name(self, verdict: Sequence[Detection], held: str | None) -> str | None:
         best = verdict[0]
@@ -281,8 +215,10 @@ class Confirmer:
             replace(place.verdict[0], box=place.box.inside(frame), track=number)
             for number, place in enumerate(named)
         ]
-        confirmed = []
-        for each in competed(found):
+        confirmed, winners = [], competed(found)
+        for loser in sorted({*range(len(named))} - {each.track for each in winners}):
+            self._merge(named[loser], [named[each.track or 0] for each in winners])
+        for each in winners:
             place = named[each.track or 0]
             if each.score >= self._settings.min_score * _KEEPS_NAME:
                 others = ((other.name, other.score) for other in place.verdict[1:])
@@ -291,6 +227,14 @@ class Confirmer:
                     Confirmed(each.name, each.box, each.score, place.track, hypotheses)
                 )
         return confirmed
+
+    def _merge(self, duplicate: Evidence, winners: Sequence[Evidence]) -> None:
+        alike = (place for place in winners if place.name == duplicate.name)
+        winner = max(alike, key=lambda place: place.box.intersection(duplicate.box).area)
+        if duplicate.frames > winner.frames:
+            winner.track, winner.frames = duplicate.track, duplicate.frames
+        # It stays, nameless, so that its candidate is not verified over and over.
+        duplicate.track, duplicate.name, duplicate.frames = next(self._ids), None, 0
 
 
 def _usable(frame: np.ndarray, candidates: Sequence[Detection]) -> list[Detection]:

@@ -14,6 +14,8 @@ from tensor_detector.tracking.templates import Template, sharpness
 SAME_VIEW, CHANGED, GONE = 0.95, 0.8, 0.5
 _BLURRED = 0.6  # of the sharpness when last verified; turning a sharp object changes it less
 _GAP_FRAMES = 4
+# Two views that get different names are of different things if their cosine is below this.
+_OTHER_THING = 0.55
 _WHOLE = Box(0, 0, 1, 1)
 
 
@@ -84,8 +86,26 @@ class Evidence:
             if is_same or sharpness(self.box.crop(frame)) >= _BLURRED * self._sharpness:
                 self.sharp = now
 
-    def settle(self, frame: np.ndarray, box: Box, candidate: Box) -> None:
-        """It was verified in this frame, at `box`, from the detector's box `candidate`."""
+    def add_view(self, new: Any, its_name: str | None, window: int, now: int) -> None:
+        """`its_name` is what the new observation is called when it is judged alone."""
+        views = self.observations
+        if its_name != self.name or not self.name:
+            # It may have slid onto something else, which the old views must not vouch for.
+            is_gone = self.correlation < GONE
+            views = [x for x in views if not is_gone and x.view @ new.view >= _OTHER_THING]
+        self.disputed = bool(its_name and self.name and its_name != self.name)
+        if self.disputed:  # A look-alike that lies still adds no views to outvote them.
+            views = views[1:]
+        if self.correlation >= SAME_VIEW:
+            views = views[:-1]
+        if self.observations and not views and its_name != self.name:
+            self.name, self.frames = None, 1
+        self.observations = [*views, new][-window:]
+        self.checked = self.seen = self.sharp = now
+
+    def settle(self, frame: np.ndarray, box: Box) -> None:
+        """It was verified in this frame, and lies at `box`."""
+        candidate = self.on_it.box if self.on_it else box
         self.box, self.correlation, self.was_lost = box, 1.0, False
         self._template, self._sharpness = Template(frame, box), sharpness(box.crop(frame))
         self._anchor = Box(

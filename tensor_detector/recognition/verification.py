@@ -152,7 +152,8 @@ class Verifier:
                 margin = sum(WEIGHTS[term] * value for term, value in terms.items())
                 views = np.log(len(self._objects[name].views))
                 margin -= float(np.interp(views, _VIEW_COUNTS, _THRESHOLDS))
-                if 2 * sum(each.is_denied for each in hypotheses) >= len(hypotheses):
+                denied = [each.is_denied for each in hypotheses]
+                if denied[-1] or 2 * sum(denied) > len(denied):
                     margin = min(margin, 0) + _DENIED
                 found.append(
                     Detection(name, hypotheses[-1].box, float(to_scores(np.array(margin))))

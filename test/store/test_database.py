@@ -104,8 +104,8 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
 def test_a_store_of_format_1_is_verified_without_being_taught_again(tmp_path):
     with Store(shutil.copy(RELEASED / "format_1.sqlite", tmp_path)) as store:
         with store.reading() as db:
-            sample = unpack(catalogue.entries(store, db)[0].sample)
-        pipeline = Pipeline(store, PipelineSettings(), confirm=True)
+            first = catalogue.entries(store, db)[0]
+        sample, pipeline = unpack(first.sample), Pipeline(store, PipelineSettings(), confirm=True)
         best = pipeline.still(Frame(sample.image, 0)).objects[0]
     assert best.name == "Tasse é"
     assert best.box.iou(sample.boxes[0]) > 0.5
