@@ -13,7 +13,8 @@ demo:
 
 # The command without ROS, on a Python that its libraries have builds for.
 install:
-	tools/within uv tool install --reinstall --python $(file < .python-version) .
+	rm -rf build/lib # setuptools would install what an earlier version left there
+	tools/within uv tool install --quiet --reinstall --python $(file < .python-version) .
 	@echo "Installed tensor-detector in $$(tools/within uv tool dir --bin)."
 
 build:
