@@ -9,6 +9,7 @@ from skimage import data
 
 from benchmarks.footage import cup_samples
 from tensor_detector import Box, Sample
+from tensor_detector.formats.frames import Frame
 from tensor_detector.pipeline.finder import Finder
 from tensor_detector.pipeline.packing import pack_all
 from tensor_detector.pipeline.recogniser import Recogniser
@@ -32,11 +33,11 @@ def store_of(count: int, target: Path) -> Path:
 
 
 def python_call(store_path: Path) -> Callable[[np.ndarray], object]:
-    """What `Detector.detect` does, with the objects of a store."""
+    """The search of a video's frame, with the objects of a store."""
     with Store(store_path) as store:
         finder = Finder(store, PipelineSettings())
         finder.sync()
-    return finder.detect
+    return lambda image: finder.step(Frame(image, 0))
 
 
 def _lessons(count: int) -> Iterable[Operation]:

@@ -168,7 +168,7 @@ def test_list_loads_no_vision_library_and_makes_no_store(tmp_path):
 
 def test_stills_are_verified_by_detect_and_evaluate(run, coco):
     run("teach", coco([("kitchen", 0)]))
-    annotations, view = coco([("garden", 0), ("garden", 60), ("garden", 120)]), shot(60, "garden")
+    annotations, view = coco([("night", 0), ("night", 60), ("night", 120)]), shot(60, "night")
     (cup,) = json.loads(run("detect", "1.png", "--confirm").out)["objects"]
     assert (cup["name"], cup["track"]) == ("cup", None)
     assert view.box.iou(Box(*cup["box"])) > 0.5

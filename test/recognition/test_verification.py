@@ -45,7 +45,7 @@ def crops_seen(verifier, monkeypatch):
 
 
 def test_one_picture_finds_it_in_a_room_where_the_fast_stage_is_unsure(verified):
-    fast, views = shown_once(), [shot(index, "garden") for index in (0, 60, 120)]
+    fast, views = shown_once(), [shot(index, "night") for index in (0, 60, 120)]
     assert not all(hits(fast.detect(view.image), view.box) for view in views)
     for view in views:
         (found,) = verified.detect(view.image)
